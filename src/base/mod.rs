@@ -1,0 +1,26 @@
+//! What every stage shares: symbols, constants, pooled lists, positions, diagnostics and limits.
+
+mod code;
+mod constant;
+mod diagnostic;
+pub mod limits;
+mod list;
+mod operator;
+mod render;
+mod source;
+mod suggest;
+mod symbol;
+
+pub use code::Code;
+pub use constant::{Constant, ConstantKind};
+pub(crate) use constant::{PAYLOAD_BITS, PAYLOAD_MASK};
+pub(crate) use diagnostic::Problem;
+pub use diagnostic::{Diagnostic, Diagnostics, Label};
+pub use list::List;
+pub(crate) use list::{index_of, nth};
+pub use operator::{BinaryOp, CompareOp, UnaryOp};
+pub(crate) use render::{Report, ReportKind};
+pub use source::{FileId, Location, Pos, Source, Span};
+pub(crate) use suggest::did_you_mean;
+pub use symbol::{Interner, Symbol};
+pub(crate) use symbol::{known, ShortWord};

@@ -1,0 +1,167 @@
+//! Interned text: names, string literals and the digits of wide numbers.
+
+use std::hash::BuildHasher;
+use std::ops::Index;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rustc_hash::FxBuildHasher;
+
+/// A piece of text in an [`Interner`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Symbol(pub(super) u32);
+
+impl Symbol {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+macro_rules! known_symbols {
+    ($($name:ident = $text:literal),* $(,)?) => {
+        /// The symbols that every interner starts with.
+        #[allow(dead_code, reason = "keywords are reached through their index")]
+        pub(crate) mod known {
+            use super::Symbol;
+
+            #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+            enum Order { $($name),* }
+
+            $(pub const $name: Symbol = Symbol(Order::$name as u32);)*
+            pub(super) const TEXTS: &[&str] = &[$($text),*];
+        }
+    };
+}
+
+known_symbols! {
+    // Reserved words, in the order of `syntax::token::KEYWORDS`.
+    AND = "and", BREAK = "break", CONTINUE = "continue", ELSE = "else", FALSE = "false", IF = "if",
+    LOCAL = "local", LOOP = "loop", MATCH = "match", ME = "me", NEW = "new", NOT = "not", NULL = "null",
+    OR = "or", RETURN = "return", THIS = "this", TRUE = "true", USING = "using", VOID = "void", WHILE = "while",
+    // Words with a meaning in some positions only. The parser looks closer at those up to `WEAK`.
+    AWAIT = "await", CHECK = "check", CLEANUP = "cleanup", EXTERNCALL = "externcall", FINI = "fini", FN = "fn",
+    FOR = "for", FROM = "from", GUARD = "guard", NOWAIT = "nowait", OUTBOX = "outbox", THROW = "throw",
+    TRY = "try", WEAK = "weak",
+    AS = "as", BIRTH = "birth", BIRTH_ONCE = "birth_once", BOX = "box", BRAND = "brand", CATCH = "catch",
+    CONST = "const", DELEGATE = "delegate", ENSURES = "ensures", ENUM = "enum", EXPOSES = "exposes",
+    FLOW = "flow", FUNCTION = "function", GET = "get", IN = "in", INIT = "init", INTERFACE = "interface",
+    INVARIANT = "invariant", IS = "is", LET = "let", METHOD = "method", ONCE = "once", OVERRIDE = "override",
+    PRIVATE = "private", PUBLIC = "public", RAW = "r", RECORD = "record", REQUIRES = "requires",
+    STATIC = "static", TRANSITION = "transition", TYPE = "type", USES = "uses", WILDCARD = "_", WITH = "with",
+    // Names that later stages look for.
+    EMPTY = "", ENV = "env", HOSTBRIDGE = "hostbridge", INDEX_OF = "indexOf", LENGTH = "length",
+    MAIN = "main", MAIN_BOX = "Main", MIR = "__mir__", PAYLOAD = "value", SUBSTRING = "substring",
+}
+
+/// A word of at most 16 bytes, padded with zeros: a key that compares without touching the text.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct ShortWord([u64; 2]);
+
+impl ShortWord {
+    /// The first `len` bytes of `window`, where `len` is from 1 to 16.
+    #[inline]
+    pub(crate) fn new(window: [u8; 16], len: usize) -> Self {
+        let bits = u128::from_le_bytes(window) & (u128::MAX >> (128 - 8 * len));
+        Self([bits as u64, (bits >> 64) as u64])
+    }
+
+    fn cache_line(self) -> usize {
+        let mixed = (self.0[0] ^ self.0[1].rotate_left(23)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (mixed >> (64 - RECENT_WORDS.ilog2())) as usize
+    }
+}
+
+const RECENT_WORDS: usize = 512;
+
+/// Gives equal texts equal [`Symbol`]s. Index it with a symbol to get the text back.
+pub struct Interner {
+    text: String,
+    /// Symbol `n` is `text[bounds[n]..bounds[n + 1]]`.
+    bounds: Vec<u32>,
+    /// Each symbol with the top half of its hash, so that growing never reads the text.
+    table: HashTable<(Symbol, u32)>,
+    recent: Box<[(ShortWord, Symbol); RECENT_WORDS]>,
+}
+
+impl Default for Interner {
+    fn default() -> Self {
+        let mut interner = Self {
+            text: String::with_capacity(1024),
+            bounds: Vec::with_capacity(256),
+            table: HashTable::with_capacity(200),
+            recent: Box::new([Default::default(); RECENT_WORDS]),
+        };
+        interner.reset();
+        interner
+    }
+}
+
+impl Interner {
+    /// Forgets all but the known symbols, and keeps the capacity.
+    pub(crate) fn reset(&mut self) {
+        self.text.clear();
+        self.bounds.clear();
+        self.bounds.push(0);
+        self.table.clear();
+        self.recent.fill(Default::default());
+        for text in known::TEXTS {
+            self.intern(text);
+        }
+    }
+
+    pub(crate) fn intern(&mut self, text: &str) -> Symbol {
+        let Self { text: all, bounds, table, .. } = self;
+        let hash = short_hash(text);
+        let same = |&(symbol, _): &(Symbol, u32)| slice(all, bounds, symbol) == text;
+        match table.entry(widen(hash), same, |&(_, hash)| widen(hash)) {
+            Entry::Occupied(entry) => entry.get().0,
+            Entry::Vacant(entry) => {
+                let symbol = Symbol(bounds.len() as u32 - 1);
+                all.push_str(text);
+                bounds.push(all.len() as u32);
+                entry.insert((symbol, hash));
+                symbol
+            }
+        }
+    }
+
+    /// Interns a word through a small cache of recent ones. `text` is called on a miss only.
+    #[inline]
+    pub(crate) fn intern_word<'t>(&mut self, word: ShortWord, text: impl FnOnce() -> &'t str) -> Symbol {
+        let line = word.cache_line();
+        if self.recent[line].0 != word {
+            self.recent[line] = (word, self.intern(text()));
+        }
+        self.recent[line].1
+    }
+
+    /// The symbol of `text`, if it has one.
+    pub fn get(&self, text: &str) -> Option<Symbol> {
+        self.table.find(widen(short_hash(text)), |&(symbol, _)| &self[symbol] == text).map(|entry| entry.0)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.bounds.len() - 1
+    }
+}
+
+impl Index<Symbol> for Interner {
+    type Output = str;
+
+    fn index(&self, symbol: Symbol) -> &str {
+        slice(&self.text, &self.bounds, symbol)
+    }
+}
+
+fn slice<'a>(text: &'a str, bounds: &[u32], symbol: Symbol) -> &'a str {
+    &text[bounds[symbol.index()] as usize..bounds[symbol.index() + 1] as usize]
+}
+
+fn short_hash(text: &str) -> u32 {
+    (FxBuildHasher.hash_one(text) >> 32) as u32
+}
+
+/// The table takes its bucket from the low bits of a hash and its tag from the high ones.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}

@@ -1,0 +1,195 @@
+//! The shape that Normalized JoinIR and MIR share: blocks with parameters, in SSA form.
+
+use std::ops::Range;
+
+use super::{Inst, Operand, Operands, ValueId};
+use crate::base::Pos;
+
+/// A block, by its place in its function. The entry is the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlockId(pub u32);
+
+impl BlockId {
+    /// The block's place in its function's tables, from 0.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// How control leaves a block. Both forms of it can say this much.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Terminator {
+    /// Goes to a block, assigning all of its parameters at once.
+    Jump(BlockId, Operands),
+    /// Goes to one of two blocks without parameters, by the truth of a value.
+    Branch {
+        /// The value tested. One that has no truth, such as `null`, is a runtime error.
+        condition: Operand,
+        /// Where to go if it is true.
+        then: BlockId,
+        /// Where to go if it is false.
+        otherwise: BlockId,
+        /// The position of the condition.
+        pos: Pos,
+    },
+    /// Goes to `body`. Until the matching `EndTry`, a runtime error goes to `handler`, which comes after
+    /// every block of the body. No `Return` stands between a `Try` and its `EndTry`.
+    Try {
+        /// The protected code.
+        body: BlockId,
+        /// The code that a failure goes to.
+        handler: BlockId,
+    },
+    /// Leaves the function with a value.
+    Return(Operand),
+}
+
+impl Terminator {
+    /// The blocks that control may go to.
+    pub fn successors(self) -> impl Iterator<Item = BlockId> {
+        let targets = match self {
+            Self::Jump(target, _) => [Some(target), None],
+            Self::Branch { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            Self::Try { body, handler } => [Some(body), Some(handler)],
+            Self::Return(_) => [None, None],
+        };
+        targets.into_iter().flatten()
+    }
+}
+
+/// A block as it is stored. Its instructions and value numbers follow those of the block before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BlockData<Tail> {
+    pub params: u32,
+    pub insts: u32,
+    pub tail: Tail,
+}
+
+/// The pools of one or more functions.
+#[derive(Debug)]
+pub(crate) struct GraphPools<Tail> {
+    pub blocks: Vec<BlockData<Tail>>,
+    pub insts: Vec<Inst>,
+    /// The position of each instruction.
+    pub positions: Vec<Pos>,
+    /// Operand lists that are too long to stand inline. A function indexes them from its own start.
+    pub spilled: Vec<Operand>,
+}
+
+impl<Tail> Default for GraphPools<Tail> {
+    fn default() -> Self {
+        Self { blocks: Vec::new(), insts: Vec::new(), positions: Vec::new(), spilled: Vec::new() }
+    }
+}
+
+/// A place in each of the [`GraphPools`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct GraphMark {
+    blocks: u32,
+    insts: u32,
+    spilled: u32,
+}
+
+impl<Tail> GraphPools<Tail> {
+    pub fn clear(&mut self) {
+        self.blocks.clear();
+        self.insts.clear();
+        self.positions.clear();
+        self.spilled.clear();
+    }
+
+    /// The present end of the pools.
+    pub fn mark(&self) -> GraphMark {
+        GraphMark {
+            blocks: self.blocks.len() as u32,
+            insts: self.insts.len() as u32,
+            spilled: self.spilled.len() as u32,
+        }
+    }
+
+    /// The function between two marks.
+    pub fn slice(&self, start: GraphMark, end: GraphMark) -> Graph<'_, Tail> {
+        let insts = start.insts as usize..end.insts as usize;
+        Graph {
+            blocks: &self.blocks[start.blocks as usize..end.blocks as usize],
+            insts: &self.insts[insts.clone()],
+            positions: &self.positions[insts],
+            spilled: &self.spilled[start.spilled as usize..end.spilled as usize],
+        }
+    }
+
+    /// The pools as one function.
+    pub fn graph(&self) -> Graph<'_, Tail> {
+        self.slice(GraphMark::default(), self.mark())
+    }
+}
+
+/// One function's blocks. Every block but the entry has a predecessor that comes before it, and values are
+/// numbered in order: a block's parameters, then the result of each of its instructions.
+#[derive(Clone, Copy, Debug)]
+pub struct Graph<'a, Tail> {
+    pub(crate) blocks: &'a [BlockData<Tail>],
+    pub(crate) insts: &'a [Inst],
+    pub(crate) positions: &'a [Pos],
+    pub(crate) spilled: &'a [Operand],
+}
+
+/// One block of a [`Graph`].
+#[derive(Clone, Debug)]
+pub struct Block<'a, Tail> {
+    /// Its place in the function.
+    pub id: BlockId,
+    params: Range<u32>,
+    /// Its instructions.
+    pub insts: &'a [Inst],
+    /// The position of each instruction.
+    pub positions: &'a [Pos],
+    /// How control leaves it.
+    pub tail: &'a Tail,
+}
+
+impl<'a, Tail> Block<'a, Tail> {
+    /// The values that a jump to this block assigns. Those of the entry are the function's parameters.
+    pub fn params(&self) -> impl ExactSizeIterator<Item = ValueId> + use<Tail> {
+        self.params.clone().map(ValueId)
+    }
+
+    /// Each instruction with its result.
+    pub fn results(&self) -> impl Iterator<Item = (ValueId, &'a Inst)> + use<'a, Tail> {
+        (self.params.end..).map(ValueId).zip(self.insts)
+    }
+}
+
+impl<'a, Tail> Graph<'a, Tail> {
+    /// The blocks, in order.
+    pub fn blocks(&self) -> impl ExactSizeIterator<Item = Block<'a, Tail>> + use<'a, Tail> {
+        let (mut insts, mut positions, mut next_value) = (self.insts, self.positions, 0);
+        self.blocks.iter().enumerate().map(move |(index, data)| {
+            let params = next_value..next_value + data.params;
+            next_value = params.end + data.insts;
+            let own = ..data.insts as usize;
+            Block {
+                id: BlockId(index as u32),
+                params,
+                insts: insts.split_off(own).unwrap_or_default(),
+                positions: positions.split_off(own).unwrap_or_default(),
+                tail: &data.tail,
+            }
+        })
+    }
+
+    /// The number of values that the function defines.
+    pub fn value_count(&self) -> usize {
+        self.blocks.iter().map(|block| (block.params + block.insts) as usize).sum()
+    }
+
+    /// The operands of an instruction of this function.
+    pub fn operands(&self, inst: &'a Inst) -> &'a [Operand] {
+        inst.operands.get(self.spilled)
+    }
+
+    /// The arguments of a jump of this function.
+    pub fn arguments(&self, arguments: &'a Operands) -> &'a [Operand] {
+        arguments.get(self.spilled)
+    }
+}

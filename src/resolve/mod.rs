@@ -1,0 +1,5 @@
+//! Scopes.
+
+mod binding;
+
+pub use binding::{Binding, BindingFlags, BindingId};
