@@ -5,5 +5,8 @@
 mod base;
 mod joinir;
 mod mir;
+mod modules;
 mod resolve;
 mod syntax;
+
+pub use modules::{FileSystem, MemorySources, Sources};

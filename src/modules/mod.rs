@@ -1,0 +1,13 @@
+//! Where source files come from, and which file a `using` means.
+
+mod imports;
+mod load;
+mod manifest;
+mod path;
+mod sources;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use imports::{Imports, Unresolved};
+pub(crate) use load::load;
+pub use sources::{FileSystem, MemorySources, Sources};
