@@ -1,0 +1,101 @@
+//! Seeded Hakorune programs for benchmarks and differential tests.
+//!
+//! Every program is valid, ends quickly without an error, and prints digests of what it computes.
+//! A [`Recipe`] gives the same text on every machine. Each [`Profile`] is a weighted grammar in `grammars/`.
+//!
+//! ```
+//! use hakoc_perf::corpus::{Profile, Recipe, Twin};
+//!
+//! let corpus = Recipe::new(Profile::Mixed, 7, 10_000).generate();
+//! assert!(corpus.entry().text.len() >= 10_000);
+//! assert_eq!(corpus.twin(Twin::Lua).unwrap().path, "main.lua");
+//! ```
+
+mod grammar;
+mod profile;
+mod program;
+mod scope;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+pub use profile::{Profile, Twin};
+
+/// The deepest nesting that a recipe gets. Lua refuses twins that nest much deeper.
+pub const MAX_DEPTH: u32 = 150;
+
+/// What to generate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Recipe {
+    /// The kind of code.
+    pub profile: Profile,
+    /// Chooses one program among those of the profile.
+    pub seed: u64,
+    /// How much code.
+    pub size: Size,
+    /// The deepest nesting, if not that of the profile.
+    pub depth: Option<u32>,
+}
+
+/// Where a program ends. It has at least one generated function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Size {
+    /// After the function that reaches this many bytes.
+    Bytes(usize),
+    /// After this many generated functions.
+    Functions(usize),
+}
+
+impl Recipe {
+    /// A program of at least `bytes` bytes, at the profile's own depth.
+    pub fn new(profile: Profile, seed: u64, bytes: usize) -> Self {
+        Self { profile, seed, size: Size::Bytes(bytes), depth: None }
+    }
+
+    /// Writes the program.
+    pub fn generate(self) -> Corpus {
+        let (files, functions) = program::write(self, None);
+        Corpus { recipe: self, files, functions }
+    }
+}
+
+/// A generated file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    /// The path within the program's folder, with `/` between names.
+    pub path: String,
+    /// The contents.
+    pub text: String,
+}
+
+/// A generated program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Corpus {
+    recipe: Recipe,
+    files: Vec<File>,
+    functions: usize,
+}
+
+impl Corpus {
+    /// The file to compile and run: `main.hako`.
+    pub fn entry(&self) -> &File {
+        &self.files[0]
+    }
+
+    /// The entry, then the modules and manifests, which only [`Profile::Modules`] has.
+    pub fn files(&self) -> &[File] {
+        &self.files
+    }
+
+    /// How many functions were generated, apart from those that call them and print.
+    pub fn functions(&self) -> usize {
+        self.functions
+    }
+
+    /// The same program, statement for statement, if the profile [has twins](Profile::has_twins).
+    /// It prints the same lines.
+    pub fn twin(&self, twin: Twin) -> Option<File> {
+        let recipe = Recipe { size: Size::Functions(self.functions), ..self.recipe };
+        recipe.profile.has_twins().then(|| program::write(recipe, Some(twin)).0.swap_remove(0))
+    }
+}
