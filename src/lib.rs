@@ -8,5 +8,7 @@ mod mir;
 mod modules;
 mod resolve;
 mod syntax;
+mod vm;
 
 pub use modules::{FileSystem, MemorySources, Sources};
+pub use vm::{Limits, RuntimeError, RuntimeErrorKind, StackFrame, Value, Vm};

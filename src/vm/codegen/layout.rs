@@ -1,0 +1,73 @@
+//! Puts the blocks in a row, with as few jumps between them as it can.
+
+use super::{Draft, Line};
+use crate::vm::bytecode::{Body, Instr, Label, Top};
+
+/// How many instructions may be copied to save a jump. It lets a loop test its condition at its end.
+const MAX_COPIED: usize = 6;
+
+pub(super) fn lay_out(mut draft: Draft, top: Top) -> Body {
+    skip_empty_blocks(&mut draft);
+    draft.drop_unreachable();
+    let order: Vec<_> = (0..draft.blocks.len()).filter(|&block| !draft.blocks[block].lines.is_empty()).collect();
+    let mut starts = vec![0; draft.blocks.len()];
+    let mut lines = Vec::with_capacity(draft.blocks.iter().map(|block| block.lines.len()).sum());
+    for (nth, &block) in order.iter().enumerate() {
+        starts[block] = lines.len();
+        let own = &mut draft.blocks[block].lines;
+        if own.len() > MAX_COPIED {
+            lines.append(own)
+        } else {
+            lines.extend_from_slice(own)
+        }
+        finish_block(&draft, &mut lines, starts[block], block, order.get(nth + 1).copied());
+    }
+    let resolve = |(pc, mut line): (usize, Line)| {
+        line.instr.map_labels(|label| Label::between(pc, starts[label.block()]));
+        (line.instr, line.pos)
+    };
+    let (instrs, positions) = lines.into_iter().enumerate().map(resolve).unzip();
+    Body { instrs, positions, top, params: draft.params as u32 }
+}
+
+/// Sends each jump to a block that only jumps on to where that one leads.
+fn skip_empty_blocks(draft: &mut Draft) {
+    let mut targets: Vec<_> = (0..draft.blocks.len()).map(Label::to_block).collect();
+    for (index, block) in draft.blocks.iter().enumerate().rev() {
+        if let Some(next) = block.next().filter(|_| block.lines.len() == 1) {
+            targets[index] = targets[next.block()];
+        }
+    }
+    for block in &mut draft.blocks {
+        block.lines.iter_mut().rev().take(2).for_each(|line| line.instr.map_labels(|label| targets[label.block()]));
+    }
+}
+
+/// Improves on the jump that ends `block`, whose lines begin at `start` and come before those of `following`.
+fn finish_block(draft: &Draft, lines: &mut Vec<Line>, start: usize, block: usize, following: Option<usize>) {
+    let mut allowance = MAX_COPIED;
+    while let [before @ .., Line { instr: Instr::Jump { to }, .. }] = &mut lines[start..] {
+        let mut is_conditional = false;
+        if let Some(Line { instr, .. }) = before.last_mut() {
+            instr.for_each_label(|_| is_conditional = true);
+            // The conditional jump should be the one that repeats a loop, and the other one should fall through.
+            if let Some((when, taken)) = instr.condition()
+                && (Some(taken.block()) == following || (to.block() <= block && taken.block() > block))
+            {
+                *when = !*when;
+                std::mem::swap(taken, to);
+            }
+        }
+        let (target, copied) = (to.block(), &draft.blocks[to.block()].lines);
+        if Some(target) == following {
+            lines.pop();
+            return;
+        }
+        if is_conditional || copied.is_empty() || copied.len() > allowance {
+            return;
+        }
+        allowance -= copied.len();
+        lines.pop();
+        lines.extend_from_slice(copied);
+    }
+}

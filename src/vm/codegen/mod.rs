@@ -1,0 +1,78 @@
+//! MIR → bytecode, one function at a time.
+//!
+//! Instructions are selected over virtual registers, with moves for block arguments and slots. Liveness then lets
+//! most moves' two ends share a register, and layout joins the blocks with as few jumps as it can.
+
+mod allocate;
+mod calls;
+mod construct;
+mod control;
+mod layout;
+mod liveness;
+mod select;
+mod usage;
+
+use std::ops::Range;
+
+use super::bytecode::{Body, Instr, Label};
+use super::world::World;
+use crate::base::Pos;
+use crate::mir::Function;
+
+pub(super) fn generate(world: &mut World, function: Function<'_>) -> Body {
+    let mut draft = select::select(world, function);
+    draft.drop_unreachable();
+    if function.program.exact_lifetimes {
+        liveness::clear_dead_values(&mut draft);
+    }
+    let top = allocate::allocate(&mut draft);
+    layout::lay_out(draft, top)
+}
+
+/// A function before its registers and its jumps are final. The first block is a prologue that nothing jumps to.
+struct Draft {
+    blocks: Vec<DraftBlock>,
+    registers: usize,
+    /// The first registers, in which the caller puts `me` and the arguments.
+    params: usize,
+    /// Registers that keep their values whether these are read again or not.
+    pinned: Range<usize>,
+}
+
+/// It ends in a jump or a return. Of the others, only the instruction before that may have a label.
+#[derive(Default)]
+struct DraftBlock {
+    lines: Vec<Line>,
+    loop_depth: u32,
+}
+
+#[derive(Clone)]
+struct Line {
+    instr: Instr,
+    pos: Pos,
+}
+
+impl DraftBlock {
+    fn for_each_successor(&self, mut visit: impl FnMut(usize)) {
+        self.lines.iter().rev().take(2).for_each(|line| line.instr.for_each_label(|label| visit(label.block())));
+    }
+
+    /// The target of the final jump.
+    fn next(&self) -> Option<Label> {
+        if let Instr::Jump { to } = self.lines.last()?.instr { Some(to) } else { None }
+    }
+}
+
+impl Draft {
+    /// Empties the blocks that control cannot reach.
+    fn drop_unreachable(&mut self) {
+        let mut reached = vec![false; self.blocks.len()];
+        let mut waiting = vec![0];
+        while let Some(block) = waiting.pop() {
+            if !std::mem::replace(&mut reached[block], true) {
+                self.blocks[block].for_each_successor(|next| waiting.push(next));
+            }
+        }
+        self.blocks.iter_mut().zip(reached).filter(|(_, reached)| !reached).for_each(|(block, _)| block.lines.clear());
+    }
+}

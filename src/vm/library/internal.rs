@@ -1,0 +1,103 @@
+//! Operations of the language that are too rare for an instruction of their own.
+
+use super::{Builtin, builtin, collections};
+use crate::vm::error::{Failure, Outcome, fail};
+use crate::vm::host_value::Value;
+use crate::vm::machine::Machine;
+use crate::vm::value::{Kind, Map, Val};
+use crate::vm::world::FieldDef;
+
+const ANY: std::ops::RangeInclusive<usize> = 0..=usize::MAX;
+
+/// `key, value…`
+pub(in crate::vm) static MAP: Builtin = builtin(&["map"], ANY, map);
+/// `record, name, value…`
+pub(in crate::vm) static WITH: Builtin = builtin(&["with"], ANY, with);
+/// `value, type`
+pub(in crate::vm) static IS: Builtin = builtin(&["is"], ANY, is);
+/// `value, type`
+pub(in crate::vm) static CAST: Builtin = builtin(&["as"], ANY, cast);
+/// `arguments…, index`: calls a host function.
+pub(in crate::vm) static HOST: Builtin = builtin(&["host"], ANY, host);
+
+/// `object`: runs its initialisers.
+pub(in crate::vm) static SET_UP: Builtin = builtin(&["set_up"], ANY, |vm, args| {
+    args[0].as_object().map_or(Ok(()), |object| vm.set_up(&args[0], object)).map(|()| Val::NULL)
+});
+
+/// `message` or `message, help`
+pub(in crate::vm) static FAIL: Builtin = builtin(&["fail"], ANY, |vm, args| {
+    Err(Failure::script(vm.str(&args[0])?).help(args.get(1).and_then(Val::as_str).map(str::to_owned)))
+});
+
+pub(in crate::vm) static NO_MATCH: Builtin = builtin(&["no_match"], ANY, |vm, args| match args[0].kind() {
+    Kind::Bool | Kind::Int | Kind::Float | Kind::String => {
+        let text = vm.text_of(&args[0])?;
+        fail!("no arm of this `match` takes `{}`", vm.str(&text)?)
+    }
+    _ => fail!("no arm of this `match` takes {}", vm.describe(&args[0])),
+});
+
+pub(in crate::vm) static CAUGHT: Builtin =
+    builtin(&["caught"], ANY, |vm, _| Ok(vm.caught.take().map(|failure| Val::failure(*failure)).unwrap_or_default()));
+
+pub(in crate::vm) static MESSAGE: Builtin = builtin(&["message"], ANY, |vm, args| match args[0].as_failure() {
+    Some(failure) if failure.is_fatal => Err(Box::new(failure.clone())),
+    Some(failure) => vm.string(&failure.message),
+    None => Ok(Val::NULL),
+});
+
+pub(in crate::vm) static RETHROW: Builtin = builtin(&["rethrow"], ANY, |_, args| rethrow(&args[0], false));
+pub(in crate::vm) static RETHROW_FATAL: Builtin = builtin(&["rethrow_fatal"], ANY, |_, args| rethrow(&args[0], true));
+
+fn rethrow(value: &Val, as_fatal: bool) -> Outcome<Val> {
+    let Some(failure) = value.as_failure() else { return Ok(Val::NULL) };
+    Err(Box::new(Failure { is_fatal: failure.is_fatal || as_fatal, ..failure.clone() }))
+}
+
+pub(super) fn map(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
+    let map = vm.world.heap.map(Map::with_capacity(args.len() / 2));
+    for pair in args.chunks_exact(2) {
+        collections::map_set(vm, &[map.clone(), pair[0].clone(), pair[1].clone()])?;
+    }
+    Ok(map)
+}
+
+fn with(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
+    let Some(record) = args[0].as_object().filter(|_| args[0].kind() == Kind::Record) else {
+        return Err(vm.expected("a record before `with`", &args[0]));
+    };
+    let class = vm.world.built(record.class());
+    let copy = vm.world.instantiate(record.class(), class);
+    let slots = copy.as_object().map(|copy| copy.slots()).unwrap_or_default();
+    // A cached property may depend on the fields that change, so it is not carried over.
+    let is_stored = |slot: usize| matches!(class.fields[&class.slot_names[slot]], FieldDef::Stored(_));
+    (0..slots.len()).filter(|&slot| is_stored(slot)).for_each(|slot| drop(slots[slot].replace(record.get(slot))));
+    for pair in args[1..].chunks_exact(2) {
+        let name = vm.str(&pair[0])?;
+        match vm.world.names.get(name).and_then(|name| class.fields.get(&name)) {
+            Some(&FieldDef::Stored(slot)) => drop(slots[slot as usize].replace(pair[1].clone())),
+            _ => return Err(vm.no_field(&args[0], name)),
+        }
+    }
+    Ok(copy)
+}
+
+pub(super) fn is(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
+    Ok(vm.world.is_type(&args[0], vm.str(&args[1])?).into())
+}
+
+pub(super) fn cast(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
+    match vm.str(&args[1])? {
+        name if vm.world.is_type(&args[0], name) => Ok(args[0].clone()),
+        name => Err(vm.expected(&format!("`{name}`"), &args[0])),
+    }
+}
+
+fn host(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
+    let (index, args) = args.split_last().expect("code generation adds the index");
+    let args = args.iter().map(|arg| Value::export(vm, arg)).collect::<Outcome<Vec<_>>>()?;
+    // The host may write to the same place as the program.
+    std::io::Write::flush(&mut vm.host.output)?;
+    vm.host.functions[index.body() as usize](&args).map_err(Failure::script)?.import(vm)
+}
