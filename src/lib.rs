@@ -1,8 +1,20 @@
-//! A compiler and VM for the Hakorune language.
+//! A data-oriented compiler and VM for the Hakorune (Nyash) language.
+//!
+//! ```
+//! let program = hakoc::Compiler::new().compile_str("hello.hako", r#"print("hello")"#)?;
+//! let mut output = Vec::new();
+//! hakoc::Vm::new(&program).output(&mut output).run()?;
+//! assert_eq!(output, b"hello\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Compiler`] reads [`Sources`] and gives a [`Program`] or [`Diagnostics`]. A [`Vm`] runs a program, with only
+//! the files, environment and host functions that it is granted. An [`Observer`] sees the stages in [`ir`].
 
 #![deny(missing_docs)]
 
 mod base;
+mod driver;
 mod joinir;
 mod mir;
 mod modules;
@@ -10,5 +22,20 @@ mod resolve;
 mod syntax;
 mod vm;
 
+pub use base::{Code, Diagnostic, Diagnostics, Label, Location, Source, Span, limits};
+pub use driver::{Compiler, Declared, Input, Observer, Options, Route, Stage, StageTiming, Stages, Timings};
+pub use mir::Program;
 pub use modules::{FileSystem, MemorySources, Sources};
 pub use vm::{Limits, RuntimeError, RuntimeErrorKind, StackFrame, Value, Vm};
+
+/// The data of each stage, to read. An [`Observer`] gets all but MIR, which is in [`Program::functions`].
+pub mod ir {
+    pub use crate::base::{BinaryOp, CompareOp, Constant, ConstantKind, Interner, List, Pos, Symbol, UnaryOp};
+    pub use crate::joinir::{
+        Block, BlockId, Graph, Inst, LambdaOffset, Op, Operand, OperandKind, Operands, Probe, Skip, SlotId, Terminator,
+        ValueId, loops, normalized, structured,
+    };
+    pub use crate::mir::Function;
+    pub use crate::resolve::{Binding, BindingFlags, BindingId, Bindings};
+    pub use crate::syntax::{BoxKind, Declaration, DeclarationKind, FunctionKind, Metadata, MetadataKind, ast};
+}

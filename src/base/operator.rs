@@ -76,6 +76,19 @@ impl CompareOp {
         }
     }
 
+    /// The opposite comparison if `invert` is set. It is the opposite only for operands that have an order.
+    pub fn inverted_if(self, invert: bool) -> Self {
+        match self {
+            _ if !invert => self,
+            Self::Eq => Self::Ne,
+            Self::Ne => Self::Eq,
+            Self::Lt => Self::Ge,
+            Self::Le => Self::Gt,
+            Self::Gt => Self::Le,
+            Self::Ge => Self::Lt,
+        }
+    }
+
     /// The comparison that means the same when the operands change places.
     pub fn mirrored(self) -> Self {
         match self {

@@ -1,5 +1,7 @@
 //! Shows a message on its source lines, as rustc does.
 
+use std::fmt;
+
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::{Label, Location};
@@ -69,4 +71,16 @@ fn shorten(text: &str) -> std::borrow::Cow<'_, str> {
         end if end == text.len() => text.into(),
         end => format!("{}…", &text[..end]).into(),
     }
+}
+
+/// Writes items with a separator between them.
+pub(crate) fn separated<T: fmt::Display>(
+    f: &mut fmt::Formatter,
+    items: impl IntoIterator<Item = T>,
+    separator: &str,
+) -> fmt::Result {
+    items.into_iter().enumerate().try_for_each(|(index, item)| {
+        f.write_str(if index == 0 { "" } else { separator })?;
+        item.fmt(f)
+    })
 }

@@ -12,7 +12,7 @@ use rustc_hash::FxBuildHasher;
 pub struct Symbol(pub(super) u32);
 
 impl Symbol {
-    pub(crate) fn index(self) -> usize {
+    pub(crate) const fn index(self) -> usize {
         self.0 as usize
     }
 }
@@ -38,19 +38,22 @@ known_symbols! {
     AND = "and", BREAK = "break", CONTINUE = "continue", ELSE = "else", FALSE = "false", IF = "if",
     LOCAL = "local", LOOP = "loop", MATCH = "match", ME = "me", NEW = "new", NOT = "not", NULL = "null",
     OR = "or", RETURN = "return", THIS = "this", TRUE = "true", USING = "using", VOID = "void", WHILE = "while",
-    // Words with a meaning in some positions only. The parser looks closer at those up to `WEAK`.
-    AWAIT = "await", CHECK = "check", CLEANUP = "cleanup", EXTERNCALL = "externcall", FINI = "fini", FN = "fn",
-    FOR = "for", FROM = "from", GUARD = "guard", NOWAIT = "nowait", OUTBOX = "outbox", THROW = "throw",
-    TRY = "try", WEAK = "weak",
-    AS = "as", BIRTH = "birth", BIRTH_ONCE = "birth_once", BOX = "box", BRAND = "brand", CATCH = "catch",
-    CONST = "const", DELEGATE = "delegate", ENSURES = "ensures", ENUM = "enum", EXPOSES = "exposes",
-    FLOW = "flow", FUNCTION = "function", GET = "get", IN = "in", INIT = "init", INTERFACE = "interface",
-    INVARIANT = "invariant", IS = "is", LET = "let", METHOD = "method", ONCE = "once", OVERRIDE = "override",
-    PRIVATE = "private", PUBLIC = "public", RAW = "r", RECORD = "record", REQUIRES = "requires",
-    STATIC = "static", TRANSITION = "transition", TYPE = "type", USES = "uses", WILDCARD = "_", WITH = "with",
+    // Words that may start a special statement or expression. The parser looks closer at those up to `WEAK`.
+    AWAIT = "await", BOX = "box", CHECK = "check", CLASS = "class", CLEANUP = "cleanup", CONST = "const",
+    DEF = "def", ELIF = "elif", ELSEIF = "elseif", ELSIF = "elsif", EXTERNCALL = "externcall", FINI = "fini",
+    FN = "fn", FOR = "for", FROM = "from", FUNCTION = "function", GLOBAL = "global", GUARD = "guard",
+    IMPORT = "import", INCLUDE = "include", LET = "let", NOWAIT = "nowait", OUTBOX = "outbox", STATIC = "static",
+    THROW = "throw", TRY = "try", VAR = "var", WEAK = "weak",
+    // Words with a meaning in some positions only.
+    AS = "as", BIRTH = "birth", BIRTH_ONCE = "birth_once", BRAND = "brand", BY = "by", CATCH = "catch",
+    DELEGATE = "delegate", ENSURES = "ensures", ENUM = "enum", EXPOSES = "exposes", EXTENDS = "extends",
+    FINALLY = "finally", FLOW = "flow", GET = "get", IN = "in", INIT = "init", INTERFACE = "interface",
+    INVARIANT = "invariant", IS = "is", METHOD = "method", ONCE = "once", OVERRIDE = "override",
+    PRIVATE = "private", PUBLIC = "public", RAW = "r", RECORD = "record", REQUIRES = "requires", RUNE = "rune",
+    TRANSITION = "transition", TYPE = "type", USES = "uses", WILDCARD = "_", WITH = "with",
     // Names that later stages look for.
     EMPTY = "", ENV = "env", HOSTBRIDGE = "hostbridge", INDEX_OF = "indexOf", LENGTH = "length",
-    MAIN = "main", MAIN_BOX = "Main", MIR = "__mir__", PAYLOAD = "value", SUBSTRING = "substring",
+    MAIN = "main", MAIN_BOX = "Main", MIR = "__mir__", SUBSTRING = "substring",
 }
 
 /// A word of at most 16 bytes, padded with zeros: a key that compares without touching the text.

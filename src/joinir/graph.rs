@@ -10,13 +10,16 @@ use crate::base::Pos;
 pub struct BlockId(pub u32);
 
 impl BlockId {
+    /// The target of a jump whose block has not been made yet.
+    pub(crate) const PENDING: Self = Self(u32::MAX);
+
     /// The block's place in its function's tables, from 0.
     pub fn index(self) -> usize {
         self.0 as usize
     }
 }
 
-/// How control leaves a block. Both forms of it can say this much.
+/// How control leaves a block of MIR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Terminator {
     /// Goes to a block, assigning all of its parameters at once.
@@ -191,5 +194,77 @@ impl<'a, Tail> Graph<'a, Tail> {
     /// The arguments of a jump of this function.
     pub fn arguments(&self, arguments: &'a Operands) -> &'a [Operand] {
         arguments.get(self.spilled)
+    }
+}
+
+/// Appends one function to [`GraphPools`], block by block.
+pub(crate) struct GraphBuilder<'a, Tail> {
+    pub pools: &'a mut GraphPools<Tail>,
+    /// The number of block parameters so far.
+    params: u32,
+    first_inst: usize,
+    /// The number of parameters of the block being filled. There is no such block in unreachable code.
+    open: Option<u32>,
+}
+
+impl<'a, Tail> GraphBuilder<'a, Tail> {
+    /// Empties the pools for a new function.
+    pub fn new(pools: &'a mut GraphPools<Tail>) -> Self {
+        pools.clear();
+        Self { pools, params: 0, first_inst: 0, open: None }
+    }
+
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.open.is_some()
+    }
+
+    /// The block being filled, or else the next to be opened.
+    #[inline]
+    pub fn current(&self) -> BlockId {
+        BlockId(self.pools.blocks.len() as u32)
+    }
+
+    #[inline]
+    pub fn next_value(&self) -> ValueId {
+        ValueId(self.params + self.pools.insts.len() as u32)
+    }
+
+    #[inline]
+    pub fn open(&mut self) -> BlockId {
+        (self.open, self.first_inst) = (Some(0), self.pools.insts.len());
+        self.current()
+    }
+
+    /// Adds a parameter to the open block, which has no instruction yet.
+    #[inline]
+    pub fn param(&mut self) -> ValueId {
+        let value = self.next_value();
+        self.params += 1;
+        self.open = self.open.map(|params| params + 1);
+        value
+    }
+
+    #[inline]
+    pub fn push(&mut self, inst: Inst, pos: Pos) -> ValueId {
+        let value = self.next_value();
+        self.pools.insts.push(inst);
+        self.pools.positions.push(pos);
+        value
+    }
+
+    /// Ends the open block.
+    #[inline]
+    pub fn close(&mut self, tail: Tail) -> BlockId {
+        let block = self.current();
+        let insts = (self.pools.insts.len() - self.first_inst) as u32;
+        self.pools.blocks.push(BlockData { params: self.open.take().unwrap_or(0), insts, tail });
+        block
+    }
+
+    /// The tail of a finished block, whose targets may still have to be filled in.
+    #[inline]
+    pub fn tail(&mut self, block: BlockId) -> &mut Tail {
+        &mut self.pools.blocks[block.index()].tail
     }
 }

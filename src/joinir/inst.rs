@@ -18,6 +18,13 @@ impl ValueId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SlotId(pub u32);
 
+impl SlotId {
+    /// The slot of a variable that lives in one.
+    pub(crate) fn of(binding: BindingId) -> Self {
+        Self(binding.index() as u32)
+    }
+}
+
 /// A lambda, by how many functions it comes after the one that creates it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LambdaOffset(pub u32);
@@ -122,6 +129,11 @@ impl Operands {
         let spilled = Self([Operand(pool.len() as u32), Operand(Operand::SPILLED_TAG | operands.len() as u32)]);
         pool.extend(operands);
         spilled
+    }
+
+    /// The operand of a list of one.
+    pub(crate) fn first(self) -> Operand {
+        self.0[0]
     }
 
     fn is_spilled(self) -> bool {
@@ -254,7 +266,7 @@ pub enum Probe {
 
 /// Advances a loop's `position`, while it is below `limit`, over trips that would do nothing else.
 ///
-/// The limit is an integer, or `null` for none. `text, offset` stands for the character at `position + offset`.
+/// The limit is an integer. `text, offset` stands for the character at `position + offset`.
 /// The result is the first position at which that is no ASCII character or fails the test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skip {

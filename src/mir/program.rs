@@ -6,9 +6,9 @@ use std::sync::Arc;
 use la_arena::{Arena, Idx};
 use rustc_hash::FxHashMap;
 
-use crate::base::{FileId, Interner, List, Location, Pos, Source, Symbol};
+use crate::base::{FileId, Interner, List, Location, Pos, Source, Symbol, index_of, nth};
 use crate::joinir::{Graph, GraphMark, GraphPools, LambdaOffset, Terminator};
-use crate::syntax::{BoxKind, FunctionKind, token_span};
+use crate::syntax::{BoxKind, FunctionKind, Locator};
 
 /// A compiled program. It is immutable and cheap to clone, and any number of VMs on any threads may run it.
 #[derive(Clone, Default)]
@@ -36,8 +36,9 @@ pub(crate) struct ProgramData {
     pub exact_lifetimes: bool,
 }
 
-/// The MIR that one thread produced, with the symbols that it uses.
+/// The MIR that one thread produced, with the symbols that it uses. Aligned so that two share no cache line.
 #[derive(Default)]
+#[repr(align(128))]
 pub(crate) struct Shard {
     pub symbols: Interner,
     pub pools: GraphPools<Terminator>,
@@ -104,6 +105,29 @@ pub(crate) enum Global {
 }
 
 impl ProgramData {
+    /// Empties the program and keeps its buffers.
+    pub fn clear(&mut self) {
+        self.source_count = 0;
+        for shard in &mut self.shards {
+            shard.symbols.reset();
+            shard.pools.clear();
+        }
+        self.functions.clear();
+        self.boxes.clear();
+        self.members.clear();
+        self.names.reset();
+        self.globals.clear();
+        self.aliases.clear();
+        self.entry = None;
+    }
+
+    /// The buffer for the next file.
+    pub fn add_source(&mut self) -> &mut Source {
+        self.source_count += 1;
+        self.sources.resize_with(self.sources.len().max(self.source_count), Source::default);
+        &mut self.sources[self.source_count - 1]
+    }
+
     /// What a free name means in a file.
     pub fn global(&self, file: FileId, name: &str) -> Option<Global> {
         let name = self.names.get(name)?;
@@ -168,12 +192,12 @@ impl<'a> Function<'a> {
     /// Describes a position in this function, unless the program came without source.
     pub fn locate(&self, pos: Pos) -> Option<Location> {
         let source = self.program.sources[..self.program.source_count].get(self.def.file.index())?;
-        Some(source.locate(token_span(source.text(), pos)))
+        Some(Locator::default().locate(source, pos))
     }
 
     /// The lambda that a `NewClosure` in this function creates.
     pub fn lambda(&self, offset: LambdaOffset) -> Function<'a> {
-        self.program.function(crate::base::nth(crate::base::index_of(self.id) + offset.0 as usize))
+        self.program.function(nth(index_of(self.id) + offset.0 as usize))
     }
 
     fn shard(&self) -> &'a Shard {

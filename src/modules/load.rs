@@ -25,6 +25,16 @@ pub(crate) fn load(sources: &dyn Sources, path: &Path, into: &mut Source) -> Res
     Ok(())
 }
 
+/// Replaces `into` with text that is at hand.
+pub(crate) fn load_text(name: &Path, text: &str, into: &mut Source) -> Result<(), Diagnostic> {
+    into.reset(name);
+    if text.len() > MAX_FILE_BYTES {
+        return Err(too_large(name));
+    }
+    into.text.push_str(text.strip_prefix('\u{feff}').unwrap_or(text));
+    Ok(())
+}
+
 #[cold]
 fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
     if error.kind() == io::ErrorKind::FileTooLarge {

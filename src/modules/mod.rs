@@ -9,5 +9,5 @@ mod sources;
 mod tests;
 
 pub(crate) use imports::{Imports, Unresolved};
-pub(crate) use load::load;
+pub(crate) use load::{load, load_text};
 pub use sources::{FileSystem, MemorySources, Sources};

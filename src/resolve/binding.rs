@@ -51,7 +51,7 @@ bitflags! {
     /// The properties of a [`Binding`].
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct BindingFlags: u16 {
-        /// A parameter, or `me`.
+        /// A parameter.
         const PARAMETER = 1;
         /// Cannot be assigned: `me`, or the index of a range loop.
         const READ_ONLY = 1 << 1;

@@ -1,5 +1,186 @@
-//! Scopes.
+//! Scopes: gives every variable a [`BindingId`], so that no later stage looks one up by name.
 
 mod binding;
 
+use std::fmt;
+use std::ops::Index;
+
 pub use binding::{Binding, BindingFlags, BindingId};
+use la_arena::Arena;
+
+use crate::base::{Code, Interner, Problem, Source, Symbol, did_you_mean, index_of, known};
+use crate::syntax::ast::{Ast, Name, NameId, Role};
+
+/// The variables of one function and its lambdas. Index it with a [`BindingId`].
+#[derive(Debug, Default)]
+pub struct Bindings {
+    arena: Arena<Binding>,
+    of_name: Vec<Option<BindingId>>,
+}
+
+/// The state of resolution, which is empty between functions.
+#[derive(Default)]
+pub(crate) struct Resolver {
+    /// The binding that each symbol means now.
+    visible: Vec<Option<BindingId>>,
+    /// For each visible or shadowed binding, how to undo its declaration.
+    undo: Vec<Shadowing>,
+    /// The scope depth of each binding.
+    depths: Vec<u16>,
+}
+
+struct Shadowing {
+    symbol: Symbol,
+    depth: u16,
+    hidden: Option<BindingId>,
+}
+
+impl Resolver {
+    /// Resolves a function in one pass over its names. A name that is read and never declared is left for
+    /// the linker. With `pin_all`, every variable lives in a slot.
+    #[inline(never)]
+    pub fn resolve(
+        &mut self,
+        ast: &Ast,
+        symbols: &Interner,
+        pin_all: bool,
+        out: &mut Bindings,
+        problems: &mut Vec<Problem>,
+    ) {
+        out.arena.clear();
+        out.of_name.clear();
+        self.depths.clear();
+        if self.visible.len() < symbols.len() {
+            self.visible.resize(symbols.len(), None);
+        }
+        let base_flags = if pin_all { BindingFlags::PINNED } else { BindingFlags::empty() };
+        let Bindings { arena, of_name } = out;
+        of_name.extend(ast.names.values().map(|name| {
+            let visible = self.visible[name.symbol.index()];
+            if name.role == Role::Read {
+                return visible;
+            }
+            let changed = match name.role {
+                Role::Write => BindingFlags::REASSIGNED,
+                Role::WriteInExpr => BindingFlags::REASSIGNED | BindingFlags::VOLATILE,
+                Role::ProtectedWrite => BindingFlags::REASSIGNED | BindingFlags::PINNED,
+                Role::EndScope => {
+                    self.end_scopes(name.depth);
+                    return None;
+                }
+                _ => return Some(self.declare(name, base_flags, arena, symbols, problems)),
+            };
+            match visible.map(|id| &mut arena[la_arena::Idx::from(id)]) {
+                Some(binding) if !binding.flags.contains(BindingFlags::READ_ONLY) => binding.flags |= changed,
+                binding => problems.push(self.not_assignable(name, binding.as_deref(), symbols)),
+            }
+            visible
+        }));
+        self.end_scopes(0);
+    }
+
+    #[inline]
+    fn declare(
+        &mut self,
+        name: &Name,
+        base_flags: BindingFlags,
+        arena: &mut Arena<Binding>,
+        symbols: &Interner,
+        problems: &mut Vec<Problem>,
+    ) -> BindingId {
+        let flags = match name.role {
+            Role::Parameter => BindingFlags::PARAMETER,
+            Role::ReadOnly => BindingFlags::READ_ONLY,
+            _ => BindingFlags::empty(),
+        };
+        let id = arena.alloc(Binding { name: name.symbol, pos: name.pos, flags: base_flags | flags }).into();
+        let hidden = self.visible[name.symbol.index()].replace(id);
+        if let Some(first) =
+            hidden.filter(|first| self.depths[first.index()] == name.depth && name.symbol != known::EMPTY)
+        {
+            problems.push(redeclared(name, &arena[la_arena::Idx::from(first)], symbols));
+        }
+        self.depths.push(name.depth);
+        self.undo.push(Shadowing { symbol: name.symbol, depth: name.depth, hidden });
+        id
+    }
+
+    fn end_scopes(&mut self, depth: u16) {
+        while let Some(shadowing) = self.undo.pop_if(|shadowing| shadowing.depth >= depth) {
+            self.visible[shadowing.symbol.index()] = shadowing.hidden;
+        }
+    }
+
+    #[cold]
+    fn not_assignable(&self, name: &Name, read_only: Option<&Binding>, symbols: &Interner) -> Problem {
+        /// Bounds the search in a function with very many variables and errors.
+        const CANDIDATES: usize = 200;
+        let text = &symbols[name.symbol];
+        if let Some(binding) = read_only {
+            let problem = Problem::new(Code::NotAssignable, name.pos, format!("`{text}` cannot be assigned"));
+            return problem.related(binding.pos, "it is read-only");
+        }
+        let in_scope = self.undo.iter().rev().take(CANDIDATES).map(|shadowing| &symbols[shadowing.symbol]);
+        let declare = format!("declare it with `local {text} = …`");
+        Problem::new(Code::UnknownName, name.pos, format!("assignment to the undeclared variable `{text}`")).help(
+            did_you_mean(text, in_scope).map_or(declare.clone(), |nearest| format!("{nearest} Otherwise {declare}")),
+        )
+    }
+}
+
+#[cold]
+fn redeclared(name: &Name, first: &Binding, symbols: &Interner) -> Problem {
+    Problem::new(Code::Redeclared, name.pos, format!("`{}` is already declared in this scope", &symbols[name.symbol]))
+        .related(first.pos, "first declared here")
+        .help("to change it, assign without `local`")
+}
+
+impl Bindings {
+    /// The variable that an occurrence of a name means. It is `None` for a free name.
+    pub fn of(&self, name: NameId) -> Option<BindingId> {
+        self.of_name[index_of(name)]
+    }
+
+    /// Every variable, in the order of declaration, and then those that lowering introduced.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (BindingId, &Binding)> {
+        self.arena.iter().map(|(id, binding)| (id.into(), binding))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.arena.len()
+    }
+
+    pub(crate) fn add(&mut self, binding: Binding) -> BindingId {
+        self.arena.alloc(binding).into()
+    }
+
+    /// A variable's name for display. Nothing is ever looked up by it.
+    pub fn label<'a>(&self, id: BindingId, symbols: &'a Interner) -> impl fmt::Display + use<'a> {
+        let Binding { name, flags, .. } = self[id];
+        fmt::from_fn(move |f| match &symbols[name] {
+            name if flags.contains(BindingFlags::FOUND_CARRIER) => write!(f, "is_{name}"),
+            name if flags.contains(BindingFlags::MATCH_CARRIER) => write!(f, "is_{name}_match"),
+            name if flags.contains(BindingFlags::POSITION_CARRIER) => write!(f, "{name}_carrier"),
+            "" => f.write_str("_"),
+            name => f.write_str(name),
+        })
+    }
+
+    /// One line for each variable.
+    pub(crate) fn print(&self, f: &mut fmt::Formatter, symbols: &Interner, source: &Source) -> fmt::Result {
+        self.iter().try_for_each(|(id, binding)| {
+            let (line, column) = source.line_column(binding.pos);
+            write!(f, "  {}#{} at {line}:{column}", self.label(id, symbols), id.index())?;
+            binding.flags.iter_names().try_for_each(|(flag, _)| write!(f, " {flag}"))?;
+            writeln!(f)
+        })
+    }
+}
+
+impl Index<BindingId> for Bindings {
+    type Output = Binding;
+
+    fn index(&self, id: BindingId) -> &Binding {
+        &self.arena[la_arena::Idx::from(id)]
+    }
+}

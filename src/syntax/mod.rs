@@ -1,9 +1,19 @@
 //! Lexer, parser and AST.
+//!
+//! The parser hands out one function at a time, so that the later stages run while its nodes are in cache.
 
+pub mod ast;
+mod brackets;
 mod declaration;
+mod lexer;
+mod literal;
+mod parser;
+mod print;
+mod split;
+mod token;
 
 pub use declaration::{BoxKind, Declaration, DeclarationKind, FunctionKind, Metadata, MetadataKind};
-
-pub(crate) fn token_span(_text: &str, pos: crate::base::Pos) -> crate::base::Span {
-    crate::base::Span::new(pos.offset()..pos.offset() + 1)
-}
+pub(crate) use lexer::Locator;
+pub(crate) use parser::{Outcome, ParseBuffers, ParsedFunction, Parser};
+pub(crate) use print::{print_declaration, print_function};
+pub(crate) use split::{Boundary, Chunk, split};

@@ -18,4 +18,4 @@ mod world;
 pub use embed::{Limits, Vm};
 pub use error::{RuntimeError, RuntimeErrorKind, StackFrame};
 pub use host_value::Value;
-pub(crate) use library::{builtin_boxes, builtin_functions};
+pub(crate) use library::{builtin_boxes, builtin_functions, is_builtin_type};

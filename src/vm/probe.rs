@@ -77,7 +77,7 @@ pub(super) fn skip_same<'a>(operand: impl Fn(usize) -> Option<&'a Val>) -> Optio
 #[inline(always)]
 fn run_of<'a>(position: &Val, limit: &Val, text: &'a Val, offset: &Val) -> Option<&'a [u8]> {
     let position = position.as_int()?;
-    let limit = if limit.is_null() { i64::MAX } else { limit.as_int()? };
+    let limit = limit.as_int()?;
     let bytes = tail(text.as_text()?, position.checked_add(offset.as_int()?)?);
     Some(&bytes[..bytes.len().min(usize::try_from(limit.saturating_sub(position)).ok()?)])
 }

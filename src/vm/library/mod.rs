@@ -141,6 +141,10 @@ pub(super) fn kinds_named(name: &str) -> u32 {
     TYPES.iter().filter(|entry| entry.1.contains(&name)).map(|entry| entry.0.bit()).sum()
 }
 
+pub(crate) fn is_builtin_type(name: &str) -> bool {
+    kinds_named(name) != 0
+}
+
 pub(super) fn methods(kind: Kind) -> impl Iterator<Item = &'static Builtin> {
     type_of(kind).into_iter().flat_map(|entry| entry.2).chain(COMMON)
 }

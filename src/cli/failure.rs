@@ -1,0 +1,58 @@
+//! Everything that ends the command early, and how it is told on standard error.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anstream::stream::RawStream;
+use anstream::{AutoStream, ColorChoice};
+use hakoc::{Diagnostics, RuntimeError, RuntimeErrorKind};
+use serde::Serialize;
+
+use super::args::Format;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Compile(#[from] Diagnostics),
+    #[error(transparent)]
+    Run(#[from] RuntimeError),
+    #[error("cannot read `{}`: {}", .0.display(), .1)]
+    Read(PathBuf, io::Error),
+    #[error("cannot write `{}`: {}", .0.display(), .1)]
+    Write(PathBuf, io::Error),
+    #[error("cannot write the output: {0}")]
+    Output(io::Error),
+}
+
+impl Failure {
+    /// Tells the user, and gives the exit code.
+    pub fn report(self, format: Format) -> u8 {
+        let styled = is_styled(&io::stderr());
+        match &self {
+            // The reader has all that it wants.
+            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
+            Self::Run(error) if error.kind == RuntimeErrorKind::Output(io::ErrorKind::BrokenPipe) => return 0,
+            Self::Compile(diagnostics) => {
+                diagnostics.iter().for_each(|diagnostic| tell(format, diagnostic, || diagnostic.render(styled) + "\n"));
+            }
+            Self::Run(error) => tell(format, error, || error.render(styled)),
+            _ => tell(format, &serde_json::json!({ "message": self.to_string() }), || format!("error: {self}\n")),
+        }
+        1
+    }
+}
+
+/// Writes to standard error: the text, or the data as one line of JSON.
+pub fn tell(format: Format, data: &impl Serialize, text: impl FnOnce() -> String) {
+    let message = match format {
+        Format::Text => text(),
+        Format::Json => serde_json::to_string(data).expect("reports have string keys") + "\n",
+    };
+    // There is nowhere left to report a failure of this.
+    let _ = io::stderr().write_all(message.as_bytes());
+}
+
+/// Whether a stream is a terminal whose user wants colour.
+pub fn is_styled(stream: &impl RawStream) -> bool {
+    AutoStream::choice(stream) != ColorChoice::Never
+}

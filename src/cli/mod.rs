@@ -1,0 +1,93 @@
+//! The command line, built on the library's public interface alone.
+
+mod args;
+mod failure;
+mod files;
+mod listing;
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::mem::ManuallyDrop;
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+use hakoc::{Compiler, Input, Observer, Program, Timings, Vm};
+
+use self::args::{Args, Emit};
+use self::failure::{Failure, is_styled};
+use self::files::CommandLineSources;
+use self::listing::{Listing, Subject};
+
+pub fn main() -> ExitCode {
+    let args = Args::parse();
+    execute(&args).unwrap_or_else(|failure| failure.report(args.format)).into()
+}
+
+fn execute(args: &Args) -> Result<u8, Failure> {
+    let subject = match args.emit() {
+        Some(stage) if stage < Emit::Mir => Some(Subject::Stage(stage)),
+        _ => args.explain.then_some(Subject::Loops(args.format)),
+    };
+    let needs_program = subject.is_none() && (!args.check || args.emit().is_some() || args.emit_mir_json.is_some());
+    // The process is about to end, which frees these faster than dropping them would.
+    let mut compiler =
+        ManuallyDrop::new(Compiler::new().options(args.options()).sources(CommandLineSources::default()));
+    let paths = if needs_program { args.paths.clone() } else { files::expand(&args.paths)? };
+    let inputs: Vec<_> = paths.iter().map(|path| Input::File(path)).collect();
+    let program = match (subject, &inputs[..]) {
+        (Some(subject), _) => {
+            let stdout = io::stdout();
+            Listing::new(subject, is_styled(&stdout), BufWriter::new(stdout.lock())).run(&mut compiler, &inputs)?;
+            None
+        }
+        (None, _) if !needs_program => timed(args, |observer| compiler.check(&inputs, observer).map(|()| None))?,
+        (None, &[input]) => {
+            if std::env::var_os("NYASH_JOINIR_DEBUG").is_some_and(|value| value == "1") {
+                let stderr = io::stderr();
+                Listing::new(Subject::Loops(args.format), is_styled(&stderr), BufWriter::new(stderr))
+                    .run(&mut compiler, &inputs)?;
+            }
+            Some(timed(args, |observer| compiler.compile(input, observer))?)
+        }
+        (None, _) => usage_error("only one program can run; put its arguments after `--`, or use --check"),
+    };
+    if let Some(path) = &args.dep_info {
+        files::write_depfile(path, args.emit_mir_json.as_deref().unwrap_or(path), compiler.dependencies())?;
+    }
+    program.map_or(Ok(0), |program| use_program(&program, args))
+}
+
+fn usage_error(message: &str) -> ! {
+    Args::command().error(ErrorKind::ArgumentConflict, message).exit()
+}
+
+/// Compiles, and reports the stages' times if asked to.
+fn timed<T>(args: &Args, compile: impl FnOnce(Option<&mut dyn Observer>) -> T) -> T {
+    if !args.time_passes {
+        return compile(None);
+    }
+    let mut timings = Timings::start();
+    let result = compile(Some(&mut timings));
+    failure::tell(args.format, &timings, || timings.to_string());
+    result
+}
+
+fn use_program(program: &Program, args: &Args) -> Result<u8, Failure> {
+    let Some(stage) = args.emit() else { return run(program, args) };
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match stage {
+        Emit::Bytecode => write!(out, "{}", program.bytecode()),
+        Emit::Dot => write!(out, "{}", program.dot()),
+        _ => write!(out, "{}", program.mir()),
+    }
+    .and_then(|()| out.flush())
+    .map_err(Failure::Output)?;
+    Ok(0)
+}
+
+fn run(program: &Program, args: &Args) -> Result<u8, Failure> {
+    let vm =
+        Vm::new(program).output(io::stdout().lock()).flush_lines(io::stdout().is_terminal()).error_output(io::stderr());
+    let mut vm = ManuallyDrop::new(vm.args(&args.program_args).grant_files().grant_environment());
+    Ok(vm.run()?)
+}

@@ -1,0 +1,167 @@
+//! The [`Compiler`]: loads files, runs the stages on threads, and links the result.
+
+mod link;
+mod loader;
+mod observer;
+mod threads;
+mod timings;
+mod worker;
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use observer::{Declared, Observer, Stage, Stages};
+pub use timings::{StageTiming, Timings};
+
+use self::link::Linker;
+use self::loader::Loader;
+use self::observer::Watch;
+use self::worker::Settings;
+use crate::base::Diagnostics;
+use crate::mir::Program;
+use crate::modules::{FileSystem, Sources};
+
+/// Compiles programs, one after another, in buffers that it keeps.
+///
+/// Once it is warm, and the last [`Program`] has been dropped, it goes from source text to MIR on one thread
+/// without touching the heap.
+///
+/// ```
+/// let mut compiler = hakoc::Compiler::new();
+/// let program = compiler.compile_str("answer.hako", "return 6 * 7")?;
+/// assert_eq!(hakoc::Vm::new(&program).run()?, 42);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Compiler {
+    options: Options,
+    sources: Box<dyn Sources + Send>,
+    loader: Loader,
+    linker: Linker,
+    /// The last result, whose buffers are reused unless someone still holds it.
+    program: Program,
+}
+
+/// How to compile. The default is what the command line does without flags.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// The way from Structured JoinIR to MIR.
+    pub route: Route,
+    /// Whether loop tests are promoted.
+    pub promote: bool,
+    /// Whether a loop test that cannot be promoted is an error.
+    pub strict_loops: bool,
+    /// Whether the IR verifiers run. Debug builds always run them.
+    pub verify: bool,
+    /// The most threads to use; `None` is one for each core. The result is the same for any number.
+    pub jobs: Option<NonZeroUsize>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { route: Route::Normalized, promote: true, strict_loops: false, verify: false, jobs: None }
+    }
+}
+
+/// The way from Structured JoinIR to MIR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// Through Normalized JoinIR.
+    Normalized,
+    /// Directly, with every variable in a slot: the plain reference that tests compare against.
+    Structured,
+}
+
+/// A file to start from.
+#[derive(Clone, Copy, Debug)]
+pub enum Input<'a> {
+    /// The file at a path, in the compiler's [`Sources`].
+    File(&'a Path),
+    /// Text that is at hand. Its name appears in errors, and imports are looked for beside it.
+    Text {
+        /// The path to show for it.
+        name: &'a str,
+        /// The source.
+        text: &'a str,
+    },
+}
+
+impl Default for Compiler {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Compiler {
+    /// A compiler with the default options, which reads the file system.
+    pub fn new() -> Self {
+        let (loader, linker, program) = Default::default();
+        Self { options: Options::default(), sources: Box::new(FileSystem), loader, linker, program }
+    }
+
+    /// Uses these options.
+    #[must_use]
+    pub fn options(self, options: Options) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Reads files, imports and manifests from here, and from nowhere else.
+    #[must_use]
+    pub fn sources(self, sources: impl Sources + Send + 'static) -> Self {
+        Self { sources: Box::new(sources), ..self }
+    }
+
+    /// Compiles text and what it imports.
+    pub fn compile_str(&mut self, name: &str, text: &str) -> Result<Program, Diagnostics> {
+        self.compile(Input::Text { name, text }, None)
+    }
+
+    /// Compiles a file and what it imports.
+    pub fn compile_file(&mut self, path: impl AsRef<Path>) -> Result<Program, Diagnostics> {
+        self.compile(Input::File(path.as_ref()), None)
+    }
+
+    /// Compiles an input and what it imports. With an observer, it does so on the calling thread.
+    ///
+    /// A program that makes weak references is lowered a second time, with exact lifetimes for its variables.
+    /// The observer sees the first time only.
+    pub fn compile(&mut self, input: Input, observer: Option<&mut dyn Observer>) -> Result<Program, Diagnostics> {
+        self.build(&[input], false, observer)?;
+        if self.loader.makes_weak() {
+            self.build(&[input], true, None)?;
+        }
+        Ok(self.program.clone())
+    }
+
+    /// Builds MIR for every function of the inputs and of what they import, and checks the names of each input
+    /// against its own imports. A file is compiled once, and an error in one does not stop the others.
+    pub fn check(&mut self, inputs: &[Input], observer: Option<&mut dyn Observer>) -> Result<(), Diagnostics> {
+        self.build(inputs, false, observer)
+    }
+
+    /// The source files and manifests that the last compilation read.
+    pub fn dependencies(&self) -> impl Iterator<Item = &Path> {
+        let sources = self.program.sources().iter().enumerate().filter(|&(index, _)| self.loader.is_stored(index));
+        sources.map(|(_, source)| source.path()).chain(self.loader.manifests())
+    }
+
+    fn build(
+        &mut self,
+        inputs: &[Input],
+        exact_lifetimes: bool,
+        observer: Option<&mut dyn Observer>,
+    ) -> Result<(), Diagnostics> {
+        if Arc::get_mut(&mut self.program.0).is_none() {
+            self.program = Program::default();
+        }
+        let program = Arc::get_mut(&mut self.program.0).expect("no one else holds it");
+        program.clear();
+        program.exact_lifetimes = exact_lifetimes;
+        let mut watch = Watch(observer);
+        let settings = Settings { options: self.options, exact_lifetimes };
+        self.loader.load(inputs, &*self.sources, settings, program, &mut watch);
+        self.linker.link(&mut self.loader, program);
+        watch.finished(Stage::Link, program.functions.len());
+        self.loader.diagnostics(program)
+    }
+}

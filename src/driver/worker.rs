@@ -1,0 +1,229 @@
+//! One thread's share of a compilation: takes each function of a chunk through every stage, in reused buffers,
+//! so that only MIR accumulates.
+
+use std::ops::Range;
+
+use bumpalo::Bump;
+
+use super::observer::Watch;
+use super::{Declared, Options, Route, Stage, Stages};
+use crate::base::limits::MAX_ERRORS_PER_FILE;
+use crate::base::{Code, FileId, Interner, Pos, Problem, Source};
+use crate::joinir::loops::{self, LoopAnalysis};
+use crate::joinir::normalized::{Normalized, Renaming, normalize};
+use crate::joinir::structured::{self, BuildBuffers, Requirements, Structured};
+use crate::joinir::{GraphMark, GraphPools, Terminator, verify_graph};
+use crate::mir::{self, Shard};
+use crate::resolve::{Bindings, Resolver};
+use crate::syntax::{Chunk, Declaration, FunctionKind, Outcome, ParseBuffers, ParsedFunction, Parser, ast};
+
+#[derive(Clone, Copy)]
+pub(super) struct Settings {
+    pub options: Options,
+    pub exact_lifetimes: bool,
+}
+
+/// A chunk of a file.
+#[derive(Clone, Copy)]
+pub(super) struct Task {
+    pub file: FileId,
+    pub is_input: bool,
+    pub chunk: Chunk,
+}
+
+/// What came of a [`Task`]. Its ranges are in the lists of its worker, and its MIR is in that worker's shard.
+pub(super) struct Part {
+    pub task: Task,
+    pub worker: usize,
+    pub declarations: Range<usize>,
+    pub functions: Range<usize>,
+    pub problems: Vec<Problem>,
+    pub outcome: Outcome,
+    pub makes_weak: bool,
+}
+
+/// A function's MIR, before it is linked.
+#[derive(Clone)]
+pub(super) struct Lowered {
+    /// Its own declaration, or for a lambda that of the function around it.
+    pub declaration: usize,
+    pub kind: FunctionKind,
+    pub arity: u32,
+    pub pos: Pos,
+    pub start: GraphMark,
+    pub end: GraphMark,
+    pub requirements: Range<usize>,
+}
+
+/// Aligned so that two workers share no cache line.
+#[derive(Default)]
+#[repr(align(128))]
+pub(super) struct Worker {
+    pub declarations: Vec<Declaration>,
+    pub pipeline: Pipeline,
+    pub finished: Vec<Part>,
+    parse_buffers: ParseBuffers,
+}
+
+/// The stages after the parser.
+#[derive(Default)]
+pub(super) struct Pipeline {
+    pub functions: Vec<Lowered>,
+    pub requirements: Requirements,
+    makes_weak: bool,
+    scratch: Bump,
+    resolver: Resolver,
+    bindings: Bindings,
+    build_buffers: BuildBuffers,
+    structured: Structured,
+    loops: LoopAnalysis,
+    renaming: Renaming,
+    normalized: Normalized,
+    reference: GraphPools<Terminator>,
+}
+
+/// What stays the same through a task.
+pub(super) struct Job<'a, 'w, 'o> {
+    pub task: Task,
+    pub source: &'a Source,
+    pub settings: Settings,
+    pub watch: &'a mut Watch<'w, 'o>,
+}
+
+impl Worker {
+    pub fn clear(&mut self) {
+        self.declarations.clear();
+        self.pipeline.functions.clear();
+        self.pipeline.requirements.clear();
+    }
+
+    /// Compiles a chunk into a shard. `worker` is the index of both.
+    pub fn compile(&mut self, mut job: Job, worker: usize, shard: &mut Shard) -> Part {
+        let (first_declaration, first_function) = (self.declarations.len(), self.pipeline.functions.len());
+        let (mut problems, mut announced) = (Vec::new(), first_declaration);
+        let Shard { symbols, pools } = shard;
+        let text = job.source.text();
+        let mut parser =
+            Parser::new(text, job.task.chunk, &mut self.parse_buffers, symbols, &mut self.declarations, &mut problems);
+        while let Some(parsed) = parser.next_function() {
+            job.announce(parsed.declarations, &mut announced, parsed.symbols);
+            job.watch.finished(Stage::Parse, parsed.ast.exprs.len() + parsed.ast.stmts.len());
+            if parsed.problems.len() < MAX_ERRORS_PER_FILE {
+                self.pipeline.lower(parsed, &mut job, pools);
+            }
+        }
+        let outcome = parser.finish();
+        job.announce(&self.declarations, &mut announced, symbols);
+        job.watch.finished(Stage::Parse, 0);
+        Part {
+            task: job.task,
+            worker,
+            declarations: first_declaration..self.declarations.len(),
+            functions: first_function..self.pipeline.functions.len(),
+            problems,
+            outcome,
+            makes_weak: std::mem::take(&mut self.pipeline.makes_weak),
+        }
+    }
+}
+
+impl Job<'_, '_, '_> {
+    /// Shows the observer the declarations that it has not seen.
+    fn announce(&mut self, declarations: &[Declaration], announced: &mut usize, symbols: &Interner) {
+        let Some(observer) = &mut self.watch.0 else { return };
+        for declaration in &declarations[std::mem::replace(announced, declarations.len())..] {
+            observer.declaration(&Declared { source: self.source, is_input: self.task.is_input, symbols, declaration });
+        }
+    }
+}
+
+impl Pipeline {
+    /// Lowers a function and then its lambdas.
+    fn lower(&mut self, parsed: ParsedFunction, job: &mut Job, out: &mut GraphPools<Terminator>) {
+        let ParsedFunction { ast, root, owner, declarations, symbols, problems } = parsed;
+        let Settings { options, exact_lifetimes } = job.settings;
+        let errors = problems.len();
+        self.resolver.resolve(ast, symbols, exact_lifetimes, &mut self.bindings, problems);
+        job.watch.finished(Stage::Resolve, self.bindings.len());
+        if problems.len() > errors {
+            return;
+        }
+
+        self.build_buffers.start(root, &self.bindings, &mut self.structured);
+        while let Some(function) = self.build_buffers.next() {
+            self.scratch.reset();
+            let (first_requirement, scratch) = (self.requirements.list.len(), &self.scratch);
+            let (bindings, requirements) = (&mut self.bindings, &mut self.requirements);
+            let inputs = structured::Inputs { ast, bindings, symbols, requirements, scratch, exact_lifetimes };
+            self.makes_weak |= structured::build(inputs, &mut self.build_buffers, &mut self.structured);
+            job.watch.finished(Stage::Structured, self.structured.insts.len() + self.structured.nodes.len());
+
+            let context =
+                loops::Context { function: &mut self.structured, bindings, symbols, scratch, promote: options.promote };
+            loops::analyze(context, &mut self.loops);
+            if options.strict_loops && !exact_lifetimes {
+                self.loops.refuse_unpromoted(bindings, symbols, problems);
+            }
+            job.watch.finished(Stage::Loops, self.structured.loops.len());
+
+            let start = out.mark();
+            let is_normalized = self.lower_to_mir(job, out);
+            let (end, ast::Function { kind, pos, params, .. }) = (out.mark(), ast.functions[function]);
+            let (declaration, requirements) = (declarations.len() - 1, first_requirement..self.requirements.list.len());
+            self.functions.push(Lowered {
+                declaration,
+                kind,
+                arity: params.len() as u32 - 1,
+                pos,
+                start,
+                end,
+                requirements,
+            });
+            let mir = out.slice(start, end);
+            job.watch.finished(Stage::Mir, mir.insts.len() + mir.blocks.len());
+
+            let normalized = is_normalized.then_some(&self.normalized);
+            if options.verify || cfg!(debug_assertions) {
+                let verdict = normalized.map_or(Ok(()), Normalized::verify).and_then(|()| verify_graph(&mir));
+                problems.extend(
+                    verdict.err().map(|error| Problem::new(Code::InvalidIr, pos, format!("invalid IR: {error}"))),
+                );
+                job.watch.finished(Stage::Verify, 1);
+            }
+            if let Some(observer) = &mut job.watch.0 {
+                let name = &kind.qualify(owner.map(|owner| &symbols[owner]), &symbols[declarations[declaration].name]);
+                let Self { bindings, structured, loops, .. } = &*self;
+                let (source, is_input) = (job.source, job.task.is_input);
+                observer.function(&Stages {
+                    source,
+                    is_input,
+                    symbols,
+                    name,
+                    ast,
+                    function,
+                    bindings,
+                    structured,
+                    loops,
+                    normalized,
+                });
+            }
+        }
+    }
+
+    /// Appends the MIR of the structured function, and says whether it went through Normalized JoinIR.
+    /// A function that is too wide for that takes the reference route, whose size is always linear.
+    fn lower_to_mir(&mut self, job: &mut Job, out: &mut GraphPools<Terminator>) -> bool {
+        let is_normalized = job.settings.options.route == Route::Normalized
+            && normalize(&self.structured, &self.loops, &self.scratch, &mut self.renaming, &mut self.normalized)
+                .is_ok();
+        if is_normalized {
+            let graph = self.normalized.graph();
+            job.watch.finished(Stage::Normalized, graph.insts.len() + graph.blocks.len());
+            mir::append(graph, out);
+        } else {
+            mir::lower_structured(&self.structured, &mut self.reference);
+            mir::append(self.reference.graph(), out);
+        }
+        is_normalized
+    }
+}

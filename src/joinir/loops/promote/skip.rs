@@ -1,0 +1,192 @@
+//! Skips, before a loop starts, the trips that would only advance its index.
+//!
+//! Such a trip passes a header `p < limit`, declares characters at `p` and their positions, passes tests on
+//! those, and ends with `p = p + 1`. The first trip that might do anything else is run by the loop itself.
+
+use super::shape::{CharSet, ZERO};
+use crate::base::{CompareOp, Constant, index_of, known};
+use crate::joinir::loops::VariableScope;
+use crate::joinir::loops::analysis::LoopWalk;
+use crate::joinir::structured::{Block, Condition, ConditionKind, Node};
+use crate::joinir::{Op, Operand, Skip};
+use crate::resolve::BindingId;
+
+/// The character of `text` at the index plus `offset`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Cursor {
+    text: Operand,
+    offset: Operand,
+}
+
+/// What the characters must be like for a trip to be idle.
+#[derive(Clone, Copy)]
+enum Idle {
+    InSet(Cursor, CharSet),
+    Same(Cursor, Cursor),
+}
+
+/// The idle way through a body, as far as it has been followed.
+#[derive(Default)]
+struct Trip {
+    index: Option<BindingId>,
+    /// Every character that it declares. Each must be part of `idle`, which shows its call to be harmless.
+    cursors: [Option<Cursor>; 2],
+    /// A position that no test has yet shown to be harmless.
+    untested: Option<BindingId>,
+    idle: Option<Idle>,
+}
+
+impl LoopWalk<'_, '_> {
+    /// Puts a skip before the loop, if it has idle trips.
+    pub(in crate::joinir::loops) fn skip_ahead(&mut self) -> bool {
+        self.plan_skip().is_some()
+    }
+
+    fn plan_skip(&mut self) -> Option<()> {
+        let repeated = self.cx.function.loops[self.id];
+        let trip = self.idle_trip(repeated.body)?;
+        let (index, idle) = (trip.index?, trip.idle?);
+        let scanned = match idle {
+            Idle::InSet(cursor, _) => [cursor; 2],
+            Idle::Same(first, second) => [first, second],
+        };
+        if trip.untested.is_some() || !trip.cursors.iter().flatten().all(|cursor| scanned.contains(cursor)) {
+            return None;
+        }
+        let limit = self.limit(repeated.condition, index, scanned)?;
+        let [first, second] = scanned;
+        let mut operands = [index.into(), limit, first.text, first.offset, second.text, second.offset];
+        let (skip, count) = match idle {
+            Idle::Same(..) => (Skip::Same, 6),
+            Idle::InSet(_, set) => {
+                operands[4] = self.set_operand(set);
+                (Skip::InSet, 5)
+            }
+        };
+        self.cx.function.loops[self.id].entry =
+            self.emit(Op::Skip(skip), &operands[..count], Some(index), repeated.pos);
+        Some(())
+    }
+
+    fn idle_trip(&mut self, body: Block) -> Option<Trip> {
+        let mut trip = Trip::default();
+        let mut nodes = body.ids();
+        while let Some(node) = nodes.next() {
+            let is_last = nodes.len() == 0;
+            match self.cx.function.nodes[node] {
+                Node::Run(_) => match self.note_definition(node) {
+                    Some(binding) => self.declare(binding, &mut trip)?,
+                    None => {
+                        return self
+                            .ends_trip(Block::new(index_of(node)..body.range().end), true, &trip)
+                            .then_some(trip);
+                    }
+                },
+                Node::If(id) => {
+                    let conditional = self.cx.function.ifs[id];
+                    let &[arm] = &self.cx.function.arms[conditional.arms] else { return None };
+                    let by_arm = self.ends_trip(arm.body, is_last, &trip);
+                    self.narrow(arm.condition.negated_if(!by_arm), &mut trip)?;
+                    if by_arm || self.ends_trip(conditional.otherwise, is_last, &trip) {
+                        return Some(trip);
+                    }
+                    conditional.otherwise.is_empty().then_some(())?;
+                }
+                _ => return None,
+            }
+        }
+        None
+    }
+
+    /// Whether a block is `index = index + 1` and then the next trip.
+    fn ends_trip(&self, block: Block, is_last: bool, trip: &Trip) -> bool {
+        let function = &*self.cx.function;
+        let (([Node::Run(run), Node::Continue], _) | ([Node::Run(run)], true)) = (&function.nodes[block], is_last)
+        else {
+            return false;
+        };
+        let (Some(step), Some(index), 1) = (run.ids().next(), trip.index, run.len()) else { return false };
+        function.target(step) == Some(index)
+            && function.addends(step) == Some([index.into(), Constant::small_int(1).into()])
+    }
+
+    fn declare(&self, binding: BindingId, trip: &mut Trip) -> Option<()> {
+        if let Some(call) = self.position_call(binding) {
+            return (call.code.kept.is_empty() && trip.untested.replace(binding).is_none()).then_some(());
+        }
+        let (index, cursor) = self.cursor(binding)?;
+        (*trip.index.get_or_insert(index) == index).then_some(())?;
+        *trip.cursors.iter_mut().find(|slot| slot.is_none())? = Some(cursor);
+        Some(())
+    }
+
+    /// The loop index and the place of a character that is `text.substring(index + offset, …)` and no more.
+    fn cursor(&self, character: BindingId) -> Option<(BindingId, Cursor)> {
+        let found = self.char_at(character).filter(|found| self.is_invariant(found.text))?;
+        let sum = self.cx.function.definition(found.index);
+        let [left, right] = sum.map_or(Some([found.index, ZERO.into()]), |sum| self.cx.function.addends(sum))?;
+        (found.code.kept.len() == usize::from(sum.is_some())).then_some(())?;
+        [(left, right), (right, left)].into_iter().find_map(|(index, offset)| {
+            let index = index.as_binding().filter(|&index| self.scope_of(index) == VariableScope::LoopParam)?;
+            self.is_invariant(offset).then_some((index, Cursor { text: found.text, offset }))
+        })
+    }
+
+    /// Adds that an idle trip needs a condition to hold.
+    fn narrow(&self, condition: Condition, trip: &mut Trip) -> Option<()> {
+        let cursor = |operand: Operand| Some(self.cursor(operand.as_binding()?)?.1);
+        let needed = if let Ok(class) = self.char_class(condition) {
+            Idle::InSet(cursor(class.character.into())?, class.set)
+        } else {
+            let (left, comparison) =
+                self.comparison_of(condition, |binding| self.definition(binding).is_some()).ok()?;
+            comparison.stands_alone.then_some(())?;
+            match self.position_call(left) {
+                Some(call) => {
+                    trip.untested.take_if(|untested| *untested == left);
+                    Idle::InSet(cursor(call.needle)?, self.found_set(call, comparison)?.inverted_if(condition.negated))
+                }
+                None if comparison.op.inverted_if(condition.negated) == CompareOp::Eq => {
+                    Idle::Same(cursor(left.into())?, cursor(comparison.right)?)
+                }
+                None => return None,
+            }
+        };
+        trip.idle = Some(match (trip.idle, needed) {
+            (None, _) => needed,
+            (Some(Idle::InSet(before, set)), Idle::InSet(cursor, more)) if before == cursor => {
+                Idle::InSet(cursor, CharSet(set.0 & more.0))
+            }
+            _ => return None,
+        });
+        Some(())
+    }
+
+    /// The bound that a header puts on the index, or the largest integer if a scanned text's end is the only one.
+    fn limit(&mut self, header: Condition, index: BindingId, scanned: [Cursor; 2]) -> Option<Operand> {
+        let unbounded = Constant::int(i64::MAX, self.cx.symbols).into();
+        let function = &*self.cx.function;
+        let (ConditionKind::Test(setup, value, _), false) = (header.kind, header.negated) else { return None };
+        if value == Constant::TRUE.into() && setup.is_empty() {
+            return Some(unbounded);
+        }
+        let (_, comparison) = self
+            .comparison_of(header, |binding| binding == index)
+            .ok()
+            .filter(|(_, found)| found.op == CompareOp::Lt)?;
+        if comparison.stands_alone {
+            return self.is_invariant(comparison.right).then_some(comparison.right);
+        }
+        let length = function.definition(comparison.right)?;
+        let (Op::CallMethod(known::LENGTH), &[text]) = (function.insts[length].op, function.operands(length)) else {
+            return None;
+        };
+        let is_plain = matches!(function.nodes[setup], [Node::Run(run)] if run.len() == 2);
+        (is_plain && scanned.contains(&Cursor { text, offset: ZERO.into() })).then_some(unbounded)
+    }
+
+    fn is_invariant(&self, operand: Operand) -> bool {
+        let is_outer = operand.as_binding().is_some_and(|binding| self.scope_of(binding) == VariableScope::OuterLocal);
+        is_outer || operand.as_constant().is_some()
+    }
+}

@@ -1,0 +1,367 @@
+//! Structured JoinIR to Normalized JoinIR: SSA construction in one pass, with one lowering for every loop.
+//!
+//! The pass keeps the current value of each variable. A loop's step takes the variables that the analysis found
+//! it to carry. Every other meeting of paths is a [`Label`]: each edge to it notes the values of the variables
+//! that the enclosing construct assigns, and those that are still read and differ between edges become its
+//! parameters. So there is no fixpoint, no dominator tree and no clean-up of parameters.
+
+use bumpalo::Bump;
+
+use super::{Continuation, EnvLayout, JpInst, Normalized};
+use crate::base::{Constant, List, Pos};
+use crate::joinir::loops::LoopAnalysis;
+use crate::joinir::structured::{Block, Condition, ConditionKind, If, LoopId, Node, Region, Structured, Tick, Try};
+use crate::joinir::{BlockId, GraphBuilder, Inst, Op, Operand, Operands};
+use crate::resolve::BindingId;
+
+/// The SSA operand of each instruction's result and of each variable, in the layout of [`Operand::renamed`].
+#[derive(Default)]
+pub(crate) struct Renaming(Vec<[Operand; 2]>);
+
+/// The function's joins would take room in proportion to its variables times its edges, and both are many.
+pub(crate) struct TooWide;
+
+/// How many values the edges of a function may carry: this many, and as many again for each instruction.
+const EDGE_VALUES: (usize, usize) = (1 << 20, 64);
+
+#[inline(never)]
+pub(crate) fn normalize(
+    function: &Structured,
+    loops: &LoopAnalysis,
+    scratch: &Bump,
+    renaming: &mut Renaming,
+    out: &mut Normalized,
+) -> Result<(), TooWide> {
+    // One more row takes the assignments of instructions that have no target.
+    let rows = function.insts.len().max(function.usage.len()) + 1;
+    if renaming.0.len() < rows {
+        renaming.0.resize(rows, [Operand::NULL; 2]);
+    }
+    out.roles.clear();
+    let mut lowering = Lowering {
+        function,
+        loops,
+        scratch,
+        current: &mut renaming.0,
+        graph: GraphBuilder::new(&mut out.pools),
+        roles: &mut out.roles,
+        innermost_loop: None,
+        cleanup: None,
+        budget: Some(EDGE_VALUES.0 + EDGE_VALUES.1 * function.insts.len()),
+    };
+    lowering.open(Continuation::Plain);
+    lowering.take_params(&function.params);
+    lowering.block(function.body);
+    lowering.budget.map(drop).ok_or(TooWide)
+}
+
+struct Lowering<'a> {
+    function: &'a Structured,
+    loops: &'a LoopAnalysis,
+    scratch: &'a Bump,
+    current: &'a mut [[Operand; 2]],
+    graph: GraphBuilder<'a, JpInst>,
+    roles: &'a mut Vec<Continuation>,
+    innermost_loop: Option<LoopTargets<'a>>,
+    /// The end of the innermost `Try` that has a cleanup.
+    cleanup: Option<Label<'a>>,
+    /// How many more values edges may carry. Once it is spent, the rest of the pass counts as unreachable.
+    budget: Option<usize>,
+}
+
+struct LoopTargets<'a> {
+    step: BlockId,
+    env: &'a [BindingId],
+    k_exit: Label<'a>,
+}
+
+/// A continuation that is called before it is made.
+struct Label<'a> {
+    variables: &'a [BindingId],
+    /// Variables that are not read from this moment on need no value.
+    live_from: Tick,
+    last_edge: Option<&'a Edge<'a>>,
+}
+
+struct Edge<'a> {
+    from: BlockId,
+    /// Which target of an `If` or a `Try` it is. A tail call has just one.
+    side: usize,
+    /// The values of the label's variables.
+    values: &'a [Operand],
+    previous: Option<&'a Edge<'a>>,
+}
+
+impl<'a> Lowering<'a> {
+    fn block(&mut self, block: Block) {
+        for &node in &self.function.nodes[block] {
+            if !self.graph.is_open() {
+                return;
+            }
+            match node {
+                Node::Run(insts) => self.run(insts),
+                Node::Sequence(block) => self.block(block),
+                Node::If(id) => self.conditional(&self.function.ifs[id]),
+                Node::Loop(id) => self.repeat(id),
+                Node::Try(id) => self.protect(&self.function.tries[id]),
+                Node::Break => self.break_loop(),
+                Node::Continue => self.continue_loop(),
+                Node::Leave => self.leave(),
+                Node::Return(value) => drop(self.graph.close(JpInst::Return(value.renamed(self.current)))),
+            }
+        }
+    }
+
+    #[inline]
+    fn run(&mut self, insts: List<Inst>) {
+        let function = self.function;
+        let no_target = self.current.len() - 1;
+        let columns = function.targets[insts.range()].iter().zip(&function.positions[insts.range()]);
+        for ((index, inst), (target, &pos)) in insts.range().zip(&function.insts[insts]).zip(columns) {
+            let operands = inst.operands.renamed(self.current, &function.spilled, &mut self.graph.pools.spilled);
+            let value = match inst.op {
+                Op::Copy => operands.first(),
+                op => self.graph.push(Inst { op, operands }, pos).into(),
+            };
+            self.current[index][0] = value;
+            self.current[target.map_or(no_target, BindingId::index)][1] = value;
+        }
+    }
+
+    fn conditional(&mut self, conditional: &If) {
+        let mut end = self.label(conditional.region, conditional.region.end);
+        let mut arms = self.function.arms[conditional.arms].iter();
+        while let Some(arm) = arms.next().filter(|_| self.graph.is_open()) {
+            if arms.len() == 0 && conditional.otherwise.is_empty() {
+                self.branch(arm.condition, false, &mut end, conditional.region);
+                self.block(arm.body);
+            } else {
+                let mut next = self.label(conditional.region, conditional.region.start);
+                self.branch(arm.condition, false, &mut next, conditional.region);
+                self.block(arm.body);
+                self.call(&mut end);
+                self.place(next, Continuation::Plain);
+            }
+        }
+        self.block(conditional.otherwise);
+        self.place(end, Continuation::Plain);
+    }
+
+    fn repeat(&mut self, id: LoopId) {
+        let repeated = &self.function.loops[id];
+        self.run(repeated.entry);
+        let carriers = self.loops.info(id).carriers;
+        let step = BlockId(self.graph.current().0 + 1);
+        let variables = &self.loops.variables;
+        let k_exit =
+            Label { variables: &variables[carriers.exit_line.0], live_from: repeated.region.end, last_edge: None };
+        let mut targets = LoopTargets { step, env: &variables[carriers.carried], k_exit };
+        self.call_step(step, targets.env);
+        self.open(Continuation::LoopStep(id, EnvLayout { fields: carriers.carried }));
+        self.take_params(targets.env);
+
+        self.branch(repeated.condition, false, &mut targets.k_exit, repeated.region);
+        let outer = self.innermost_loop.replace(targets);
+        self.block(repeated.body);
+        self.continue_loop();
+        if let Some(targets) = std::mem::replace(&mut self.innermost_loop, outer) {
+            self.place(targets.k_exit, Continuation::Exit(id));
+        }
+        // What the exit line leaves out still has a value from inside the loop, which must not escape.
+        for &binding in &self.function.assigned[repeated.region.assigned] {
+            if !self.function.is_live(binding, repeated.region.end) {
+                self.current[binding.index()][1] = Operand::NULL;
+            }
+        }
+    }
+
+    fn continue_loop(&mut self) {
+        if let Some(&LoopTargets { step, env, .. }) = self.innermost_loop.as_ref().filter(|_| self.graph.is_open()) {
+            self.call_step(step, env);
+        }
+    }
+
+    fn call_step(&mut self, step: BlockId, env: &[BindingId]) {
+        let env = if self.spend(env.len()) { env } else { &[] };
+        let values = env.iter().map(|binding| self.current[binding.index()][1]);
+        let env = Operands::new(values, &mut self.graph.pools.spilled);
+        self.graph.close(JpInst::TailCallFn(step, env));
+    }
+
+    fn break_loop(&mut self) {
+        if let Some(mut targets) = self.innermost_loop.take() {
+            self.call(&mut targets.k_exit);
+            self.innermost_loop = Some(targets);
+        }
+    }
+
+    fn leave(&mut self) {
+        if let Some(mut label) = self.cleanup.take() {
+            self.call(&mut label);
+            self.cleanup = Some(label);
+        }
+    }
+
+    /// Variables that the body assigns and the handler may read are in slots, so the handler starts from the
+    /// values at the `Try`.
+    #[inline(never)]
+    fn protect(&mut self, protected: &Try) {
+        let mut end = Some(self.label(protected.region, protected.region.end));
+        let mut handler = self.label(protected.region, protected.region.start);
+        self.fork(JpInst::Try, 1, &mut handler);
+        if protected.has_cleanup {
+            std::mem::swap(&mut self.cleanup, &mut end);
+        }
+        self.block(protected.body);
+        if protected.has_cleanup {
+            std::mem::swap(&mut self.cleanup, &mut end);
+        }
+        let Some(mut end) = end else { return };
+        self.call(&mut end);
+        self.place(handler, Continuation::Plain);
+        self.block(protected.handler);
+        self.place(end, Continuation::Plain);
+    }
+
+    /// Calls `label` if the condition's truth is `when`, and otherwise goes on.
+    #[inline]
+    fn branch(&mut self, condition: Condition, when: bool, label: &mut Label<'a>, region: Region) {
+        let when = when != condition.negated;
+        match condition.kind {
+            ConditionKind::Test(setup, value, pos) => {
+                self.block(setup);
+                self.test(value.renamed(self.current), pos, when, label);
+            }
+            ConditionKind::All(terms) => self.short_circuit(terms, false, when, label, region),
+            ConditionKind::Any(terms) => self.short_circuit(terms, true, when, label, region),
+        }
+    }
+
+    /// [`Self::branch`] on terms of which the first with the truth `decisive` gives the truth of the whole.
+    fn short_circuit(
+        &mut self,
+        terms: List<Condition>,
+        decisive: bool,
+        when: bool,
+        label: &mut Label<'a>,
+        region: Region,
+    ) {
+        let Some((&last, others)) = self.function.conditions[terms].split_last() else { return };
+        let mut decided = self.label(region, region.start);
+        for &term in others {
+            self.branch(term, decisive, if when == decisive { label } else { &mut decided }, region);
+        }
+        self.branch(last, when, label, region);
+        self.place(decided, Continuation::Plain);
+    }
+
+    #[inline]
+    fn test(&mut self, value: Operand, pos: Pos, when: bool, label: &mut Label<'a>) {
+        if value == Constant::bool(when).into() {
+            self.call(label);
+        } else if value != Constant::bool(!when).into() && self.graph.is_open() {
+            self.fork(|targets| JpInst::If(value, pos, targets), usize::from(!when), label);
+        }
+    }
+
+    // Continuations.
+
+    #[inline]
+    fn open(&mut self, role: Continuation) -> BlockId {
+        self.roles.push(role);
+        self.graph.open()
+    }
+
+    #[inline]
+    fn take_params(&mut self, variables: &[BindingId]) {
+        for binding in variables {
+            self.current[binding.index()][1] = self.graph.param().into();
+        }
+    }
+
+    #[inline]
+    fn label(&self, region: Region, live_from: Tick) -> Label<'a> {
+        Label { variables: &self.function.assigned[region.assigned], live_from, last_edge: None }
+    }
+
+    /// Ends the continuation with a tail whose target `side` is `label`, and goes on at the other.
+    #[inline]
+    fn fork(&mut self, tail: impl FnOnce([BlockId; 2]) -> JpInst, side: usize, label: &mut Label<'a>) {
+        let next = BlockId(self.graph.current().0 + 1);
+        let from = self.graph.close(tail([next; 2]));
+        if self.add_edge(label, from, side) {
+            self.open(Continuation::Plain);
+        }
+    }
+
+    /// Ends the continuation, if there is one, with a call of `label`.
+    #[inline]
+    fn call(&mut self, label: &mut Label<'a>) {
+        if self.graph.is_open() {
+            let from = self.graph.close(JpInst::TailCallKont(BlockId::PENDING, Operands::NONE));
+            self.add_edge(label, from, 0);
+        }
+    }
+
+    #[inline]
+    fn add_edge(&mut self, label: &mut Label<'a>, from: BlockId, side: usize) -> bool {
+        let affordable = self.spend(label.variables.len());
+        if affordable {
+            let values =
+                self.scratch.alloc_slice_fill_iter(label.variables.iter().map(|id| self.current[id.index()][1]));
+            label.last_edge = Some(self.scratch.alloc(Edge { from, side, values, previous: label.last_edge }));
+        }
+        affordable
+    }
+
+    #[inline]
+    fn spend(&mut self, values: usize) -> bool {
+        self.budget = self.budget.and_then(|budget| budget.checked_sub(values));
+        self.budget.is_some()
+    }
+
+    /// Makes the continuation of a label and goes on in it. The present code, if reachable, calls it too.
+    fn place(&mut self, mut label: Label<'a>, role: Continuation) {
+        if label.last_edge.is_none() {
+            return;
+        }
+        self.call(&mut label);
+        let Some(last) = label.last_edge else { return };
+        let edges = || std::iter::successors(Some(last), |edge| edge.previous);
+
+        let varying = self.scratch.alloc_slice_fill_copy(label.variables.len(), 0_u32);
+        let mut count = 0;
+        for (index, &binding) in label.variables.iter().enumerate() {
+            let is_live = self.function.is_live(binding, label.live_from);
+            let differs = edges().fold(false, |differs, edge| differs | (edge.values[index] != last.values[index]));
+            self.current[binding.index()][1] = if is_live { last.values[index] } else { Operand::NULL };
+            varying[count] = index as u32;
+            count += usize::from(is_live & differs);
+        }
+        let varying = &varying[..count];
+
+        // An `If` passes no arguments, so where there are some it calls a continuation that does.
+        let is_fork = |tail: &JpInst| !matches!(tail, JpInst::TailCallKont(..));
+        let detours = if count == 0 { 0 } else { edges().filter(|edge| is_fork(self.graph.tail(edge.from))).count() };
+        let target = BlockId(self.graph.current().0 + detours as u32);
+        for edge in edges() {
+            let values = varying.iter().map(|&index| edge.values[index as usize]);
+            let call = JpInst::TailCallKont(target, Operands::new(values, &mut self.graph.pools.spilled));
+            let next = self.graph.current();
+            match self.graph.tail(edge.from) {
+                JpInst::If(_, _, targets) | JpInst::Try(targets) => {
+                    targets[edge.side] = next;
+                    if count > 0 {
+                        self.open(Continuation::Plain);
+                        self.graph.close(call);
+                    }
+                }
+                tail => *tail = call,
+            }
+        }
+        self.open(role);
+        for &index in varying {
+            self.current[label.variables[index as usize].index()][1] = self.graph.param().into();
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Normalized JoinIR: control as calls of continuations, data in SSA form.
+//!
+//! Every loop is `loop_step(env, k_exit)`. `continue` and the end of the body are a [`JpInst::TailCallFn`] of the
+//! step; `break` is a [`JpInst::TailCallKont`] of `k_exit`. Continuations are static labels, so `k_exit` is a
+//! property of the step and is never passed at run time.
+
+mod lower;
+mod print;
+mod verify;
+
+pub(crate) use lower::{Renaming, normalize};
+
+use super::structured::LoopId;
+use super::{BlockId, Graph, GraphPools, Op, Operand, Operands, Terminator};
+use crate::base::{List, Pos};
+use crate::resolve::BindingId;
+
+/// One function, as continuations in the order of the source.
+#[derive(Debug, Default)]
+pub struct Normalized {
+    pub(crate) pools: GraphPools<JpInst>,
+    pub(crate) roles: Vec<Continuation>,
+}
+
+/// The straight-line operations of a continuation. They are those of MIR, so that lowering copies them whole.
+pub type JpOp = Op;
+
+/// The instruction that ends a continuation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JpInst {
+    /// Calls a loop's step with its next environment.
+    TailCallFn(BlockId, Operands),
+    /// Calls a loop's `k_exit` or a join, with the values that differ between its callers.
+    TailCallKont(BlockId, Operands),
+    /// Tests a value, which stands at a position, and calls the first continuation if it is true, else the second.
+    If(Operand, Pos, [BlockId; 2]),
+    /// Calls the first continuation; a failure before the matching `EndTry` calls the second.
+    Try([BlockId; 2]),
+    /// Leaves the function.
+    Return(Operand),
+}
+
+/// What a continuation is for.
+#[derive(Clone, Copy, Debug)]
+pub enum Continuation {
+    /// One trip of a loop. Its parameters are the environment.
+    LoopStep(LoopId, EnvLayout),
+    /// What follows a loop.
+    Exit(LoopId),
+    /// The function's entry, an arm, a handler, or the place where several of them meet.
+    Plain,
+}
+
+/// The variables that a loop's step takes, in order: those that the loop assigns and that are read again.
+#[derive(Clone, Copy, Debug)]
+pub struct EnvLayout {
+    /// A list of [`LoopAnalysis::variables`](super::loops::LoopAnalysis::variables).
+    pub fields: List<BindingId>,
+}
+
+impl Normalized {
+    /// The continuations.
+    pub fn graph(&self) -> Graph<'_, JpInst> {
+        self.pools.graph()
+    }
+
+    /// What a continuation is for.
+    pub fn role(&self, continuation: BlockId) -> Continuation {
+        self.roles[continuation.index()]
+    }
+}
+
+impl From<JpInst> for Terminator {
+    #[inline]
+    fn from(tail: JpInst) -> Self {
+        match tail {
+            JpInst::TailCallFn(target, arguments) | JpInst::TailCallKont(target, arguments) => {
+                Self::Jump(target, arguments)
+            }
+            JpInst::If(condition, pos, [then, otherwise]) => Self::Branch { condition, then, otherwise, pos },
+            JpInst::Try([body, handler]) => Self::Try { body, handler },
+            JpInst::Return(value) => Self::Return(value),
+        }
+    }
+}

@@ -1,0 +1,334 @@
+//! Lowers the AST of one function. This file holds the builder's state: runs, variables and regions.
+
+mod call;
+mod expr;
+mod pattern;
+mod protect;
+mod stmt;
+
+use la_arena::Idx;
+
+use self::protect::Enclosing;
+use super::{Arm, Block, Condition, If, Need, Node, Region, Requirement, Requirements, Structured, Tick, Usage};
+use crate::base::{Constant, Interner, List, Pos, Symbol, known, nth};
+use crate::joinir::{Op, Operand, Operands, SlotId};
+use crate::resolve::{Binding, BindingFlags, BindingId, Bindings};
+use crate::syntax::ast::{self, Ast, ExprId, NameId};
+
+/// What the builder keeps for a function and its lambdas, and reuses for the next.
+#[derive(Default)]
+pub(crate) struct BuildBuffers {
+    /// The function and the lambdas found so far, each with its captures.
+    queue: Vec<(Idx<ast::Function>, List<BindingId>)>,
+    /// How many of them are built.
+    built: usize,
+    captures: Vec<BindingId>,
+    clock: Tick,
+    variable_names: Option<List<Symbol>>,
+    // Stacks of what is still open.
+    nodes: Vec<Node>,
+    arms: Vec<Arm>,
+    conditions: Vec<Condition>,
+    operands: Vec<Operand>,
+    chain: Vec<ExprId>,
+    written: Vec<BindingId>,
+    enclosing: Vec<Enclosing>,
+    /// The slots to clear when their scopes end, and every slot that has been among those.
+    scoped_slots: Vec<SlotId>,
+    all_slots: Vec<SlotId>,
+}
+
+impl BuildBuffers {
+    /// Starts on a function. Each call of [`build`] then lowers it or the next of its lambdas.
+    pub fn start(&mut self, root: Idx<ast::Function>, bindings: &Bindings, out: &mut Structured) {
+        self.queue.clear();
+        self.queue.push((root, List::EMPTY));
+        self.captures.clear();
+        (self.built, self.clock, self.variable_names) = (0, Tick(1), None);
+        out.usage.clear();
+        out.usage.resize(bindings.len(), Usage::default());
+    }
+
+    /// The function that [`build`] will lower next.
+    pub fn next(&self) -> Option<Idx<ast::Function>> {
+        self.queue.get(self.built).map(|&(function, _)| function)
+    }
+}
+
+pub(crate) struct Inputs<'a> {
+    pub ast: &'a Ast,
+    pub bindings: &'a mut Bindings,
+    pub symbols: &'a mut Interner,
+    pub requirements: &'a mut Requirements,
+    pub scratch: &'a bumpalo::Bump,
+    /// Whether slots are cleared when their scope ends.
+    pub exact_lifetimes: bool,
+}
+
+/// Lowers the next function in the queue, and says whether it makes a weak reference.
+#[inline(never)]
+pub(crate) fn build(inputs: Inputs, buffers: &mut BuildBuffers, out: &mut Structured) -> bool {
+    let Inputs { ast, bindings, symbols, requirements, scratch, exact_lifetimes } = inputs;
+    let (function, captures) = buffers.queue[buffers.built];
+    out.clear();
+    let mut builder = Builder {
+        ast,
+        bindings,
+        symbols,
+        requirements,
+        scratch,
+        exact_lifetimes,
+        open: buffers,
+        out,
+        run_start: 0,
+        result: None,
+        piped: None,
+        makes_weak: false,
+    };
+    builder.function(ast.functions[function], captures);
+    builder.open.built += 1;
+    builder.makes_weak
+}
+
+struct Builder<'a> {
+    ast: &'a Ast,
+    bindings: &'a mut Bindings,
+    symbols: &'a mut Interner,
+    requirements: &'a mut Requirements,
+    scratch: &'a bumpalo::Bump,
+    exact_lifetimes: bool,
+    open: &'a mut BuildBuffers,
+    out: &'a mut Structured,
+    /// The first instruction that is in no run yet.
+    run_start: usize,
+    /// Where the innermost block expression keeps its value.
+    result: Option<BindingId>,
+    /// The call on the right of a `|>`, and the argument that it gets first.
+    piped: Option<(ExprId, Operand)>,
+    makes_weak: bool,
+}
+
+/// A region whose end is not yet known.
+#[derive(Clone, Copy)]
+struct OpenRegion {
+    start: Tick,
+    first_written: usize,
+}
+
+impl Builder<'_> {
+    fn function(&mut self, function: ast::Function, captures: List<BindingId>) {
+        self.out.params.extend(function.params.ids().filter_map(|name| self.bindings.of(name)));
+        self.out.params.extend(&self.open.captures[captures.range()]);
+        self.out.body = self.block(|builder| {
+            for index in 0..builder.out.params.len() {
+                let param = builder.out.params[index];
+                builder.out.usage[param.index()] = Usage { declared: builder.open.clock, ..Usage::default() };
+                if builder.is_pinned(param) {
+                    builder.emit(Op::StoreSlot(SlotId::of(param)), Operands::one(param.into()), function.pos);
+                }
+            }
+            builder.statements(function.body);
+            builder.node(Node::Return(Operand::NULL));
+        });
+        self.open.written.clear();
+        self.open.all_slots.clear();
+    }
+
+    // Instructions and nodes.
+
+    #[inline]
+    fn emit(&mut self, op: Op, operands: Operands, pos: Pos) -> Operand {
+        self.out.push(op, operands, None, pos)
+    }
+
+    /// Emits an instruction on the open operands from `base` on.
+    #[inline]
+    fn emit_open(&mut self, op: Op, base: usize, pos: Pos) -> Operand {
+        let operands = Operands::new(self.open.operands.drain(base..), &mut self.out.spilled);
+        self.emit(op, operands, pos)
+    }
+
+    /// Makes a run of the instructions that are in none yet.
+    #[inline]
+    fn end_run(&mut self) {
+        let end = self.out.insts.len();
+        if self.run_start < end {
+            self.open.nodes.push(Node::Run(List::new(self.run_start..end)));
+            self.run_start = end;
+        }
+    }
+
+    #[inline]
+    fn node(&mut self, node: Node) {
+        self.end_run();
+        self.open.nodes.push(node);
+    }
+
+    /// What `fill` emits as a block of its own, and what it returns.
+    #[inline]
+    fn block_with<T>(&mut self, fill: impl FnOnce(&mut Self) -> T) -> (Block, T) {
+        self.end_run();
+        let base = self.open.nodes.len();
+        let result = fill(self);
+        self.end_run();
+        (List::collect(&mut self.out.nodes, self.open.nodes.drain(base..)), result)
+    }
+
+    #[inline]
+    fn block(&mut self, fill: impl FnOnce(&mut Self)) -> Block {
+        self.block_with(fill).0
+    }
+
+    fn require(&mut self, need: Need, name: Symbol, pos: Pos) {
+        self.requirements.list.push(Requirement { need, name, pos });
+    }
+
+    // Regions.
+
+    #[inline]
+    fn tick(&mut self) -> Tick {
+        self.open.clock.0 += 1;
+        self.open.clock
+    }
+
+    #[inline]
+    fn open_region(&mut self) -> OpenRegion {
+        OpenRegion { start: self.tick(), first_written: self.open.written.len() }
+    }
+
+    /// Reduces the writes since the region's start to its outer variables, once each. They stay on the
+    /// stack as writes of the enclosing region.
+    #[inline]
+    fn close_region(&mut self, OpenRegion { start, first_written }: OpenRegion) -> Region {
+        let end = self.tick();
+        let written = &mut self.open.written;
+        let mut kept = first_written;
+        for index in first_written..written.len() {
+            let binding = written[index];
+            let usage = &mut self.out.usage[binding.index()];
+            written[kept] = binding;
+            kept += usize::from((usage.declared < start) & (usage.listed != end));
+            usage.listed = end;
+        }
+        written.truncate(kept);
+        Region { assigned: List::collect(&mut self.out.assigned, written[first_written..].iter().copied()), start, end }
+    }
+
+    /// Emits an `If`. `arms` adds its arms with [`Self::arm`] and gives the block for when none holds.
+    #[inline]
+    fn conditional(&mut self, arms: impl FnOnce(&mut Self) -> Block) {
+        let (region, base) = (self.open_region(), self.open.arms.len());
+        let otherwise = arms(self);
+        let arms = List::collect(&mut self.out.arms, self.open.arms.drain(base..));
+        let region = self.close_region(region);
+        let id = self.out.ifs.alloc(If { arms, otherwise, region });
+        self.node(Node::If(id));
+    }
+
+    #[inline]
+    fn arm(&mut self, condition: Condition, body: impl FnOnce(&mut Self)) {
+        let body = self.block(body);
+        self.open.arms.push(Arm { condition, body });
+    }
+
+    /// Emits an `If` of one arm.
+    fn when(&mut self, condition: impl FnOnce(&mut Self) -> Condition, body: impl FnOnce(&mut Self)) {
+        self.conditional(|builder| {
+            let condition = condition(builder);
+            builder.arm(condition, body);
+            List::EMPTY
+        });
+    }
+
+    /// The condition that one instruction's result is true.
+    fn holds(&mut self, op: Op, operands: Operands, pos: Pos) -> Condition {
+        let (setup, value) = self.block_with(|builder| builder.emit(op, operands, pos));
+        Condition::test(setup, value, pos)
+    }
+
+    // Variables.
+
+    /// The variable that a declaration or an assignment names.
+    #[inline]
+    fn variable(&self, name: NameId) -> BindingId {
+        self.bindings.of(name).expect("functions with undeclared variables are not lowered")
+    }
+
+    #[inline]
+    fn is_pinned(&self, binding: BindingId) -> bool {
+        self.bindings[binding].flags.contains(BindingFlags::PINNED)
+    }
+
+    /// A nameless variable with a first value.
+    fn temporary(&mut self, value: impl Into<Operand>, pos: Pos) -> BindingId {
+        let binding = self.bindings.add(Binding { name: known::EMPTY, pos, flags: BindingFlags::REASSIGNED });
+        self.out.usage.push(Usage::default());
+        self.declare(binding, value.into(), pos);
+        binding
+    }
+
+    #[inline]
+    fn read(&mut self, binding: BindingId, pos: Pos) -> Operand {
+        let usage = &mut self.out.usage[binding.index()];
+        usage.last_read = self.open.clock;
+        usage.reads += 1;
+        if self.bindings[binding].flags.intersects(BindingFlags::PINNED | BindingFlags::VOLATILE) {
+            return self.read_now(binding, pos);
+        }
+        binding.into()
+    }
+
+    /// Reads a variable into a value, which later assignments cannot change.
+    #[inline(never)]
+    fn read_now(&mut self, binding: BindingId, pos: Pos) -> Operand {
+        if self.is_pinned(binding) {
+            self.emit(Op::LoadSlot(SlotId::of(binding)), Operands::NONE, pos)
+        } else {
+            self.emit(Op::Copy, Operands::one(binding.into()), pos)
+        }
+    }
+
+    #[inline]
+    fn declare(&mut self, binding: BindingId, value: Operand, pos: Pos) {
+        if self.exact_lifetimes && self.is_pinned(binding) {
+            self.open.scoped_slots.push(SlotId::of(binding));
+            self.open.all_slots.push(SlotId::of(binding));
+        }
+        self.store(binding, value, pos);
+        let usage = &mut self.out.usage[binding.index()];
+        (usage.declared, usage.initial) = (self.open.clock, value.as_constant());
+        usage.declared_by = Some(nth(self.out.insts.len() - 1));
+    }
+
+    #[inline]
+    fn assign(&mut self, binding: BindingId, value: impl Into<Operand>, pos: Pos) {
+        if !self.is_pinned(binding) {
+            self.open.written.push(binding);
+        }
+        self.store(binding, value.into(), pos);
+    }
+
+    #[inline]
+    fn store(&mut self, binding: BindingId, value: Operand, pos: Pos) {
+        let next = self.out.insts.len();
+        let is_fresh = value.as_value().is_some_and(|value| value.index() + 1 == next) && self.run_start < next;
+        if self.is_pinned(binding) {
+            self.emit(Op::StoreSlot(SlotId::of(binding)), Operands::one(value), pos);
+        } else if let Some(target @ None) = self.out.targets.last_mut().filter(|_| is_fresh) {
+            *target = Some(binding);
+        } else {
+            self.out.push(Op::Copy, Operands::one(value), Some(binding), pos);
+        }
+    }
+
+    fn clear_slot(&mut self, slot: SlotId) {
+        self.emit(Op::StoreSlot(slot), Operands::one(Constant::NULL.into()), Pos::default());
+    }
+
+    /// Clears the slots of the scopes that were entered after there were `height` of them, newest first.
+    fn release_slots(&mut self, height: usize) {
+        for index in (height..self.open.scoped_slots.len()).rev() {
+            self.clear_slot(self.open.scoped_slots[index]);
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Statements: variables, conditionals and loops.
+
+use super::Builder;
+use super::protect::{Enclosing, Exit};
+use crate::base::{BinaryOp, CompareOp, Constant, List, Pos, known};
+use crate::joinir::structured::{Condition, Loop, Node, Tick};
+use crate::joinir::{Op, Operands};
+use crate::resolve::BindingId;
+use crate::syntax::ast::{self, Branch, Expr, ExprId, NameId, Stmt};
+
+impl Builder<'_> {
+    /// The statements of one scope.
+    #[inline]
+    pub(super) fn statements(&mut self, block: ast::Block) {
+        self.scope(&self.ast.stmts[block]);
+    }
+
+    pub(super) fn scope(&mut self, mut stmts: &[Stmt]) {
+        let slots = self.open.scoped_slots.len();
+        while let Some(&stmt) = stmts.split_off_first() {
+            match stmt {
+                Stmt::Local(name, value) => self.local(name, value),
+                Stmt::Assign(name, value) => {
+                    let value = self.value(value);
+                    self.assign(self.variable(name), value, self.ast.names[name].pos);
+                }
+                Stmt::If(branches, otherwise) => self.if_chain(branches, otherwise),
+                Stmt::Loop(pos, condition, body) => self.plain_loop(pos, condition, body),
+                Stmt::Break => self.exit(Exit::Break),
+                Stmt::Continue => self.exit(Exit::Continue),
+                Stmt::Return(value) => {
+                    let value = self.value(value);
+                    self.exit(Exit::Return(value));
+                }
+                Stmt::Expr(expr) => drop(self.value(expr)),
+                Stmt::Store(target, value) => self.store_into(target, value),
+                Stmt::Range(index, start, end, body) => self.range_loop(index, start, end, body),
+                Stmt::GuardLet(pattern, value, otherwise) => {
+                    self.guard_let(self.ast.patterns[pattern], value, otherwise)
+                }
+                Stmt::Yield(value) => self.yield_value(value),
+                Stmt::Block(block) => self.statements(block),
+                Stmt::Protected(protected) => self.protected(self.ast.protected[protected]),
+                Stmt::Defer(pos, handler) => self.deferred(std::mem::take(&mut stmts), handler, pos),
+            }
+        }
+        if self.exact_lifetimes {
+            self.release_slots(slots);
+            self.open.scoped_slots.truncate(slots);
+        }
+    }
+
+    #[inline]
+    fn local(&mut self, name: NameId, value: ExprId) {
+        // Promotion moves these calls, which is simple when each is a run of its own.
+        let stands_alone = matches!(self.ast.exprs[value], Expr::Method(_, known::SUBSTRING | known::INDEX_OF, _));
+        if stands_alone {
+            self.end_run();
+        }
+        let value = self.value(value);
+        self.declare(self.variable(name), value, self.ast.names[name].pos);
+        if stands_alone {
+            self.end_run();
+        }
+    }
+
+    #[inline(never)]
+    fn store_into(&mut self, target: ExprId, value: ExprId) {
+        let base = self.open.operands.len();
+        let op = match self.ast.exprs[target] {
+            Expr::Field(object, name) => {
+                self.push_values(&[object, value]);
+                Op::SetField(name)
+            }
+            Expr::Index(collection, index) => {
+                self.push_values(&[collection, index, value]);
+                Op::SetIndex
+            }
+            _ => unreachable!("the parser allows no other target"),
+        };
+        self.emit_open(op, base, self.ast.pos(target));
+    }
+
+    fn yield_value(&mut self, expr: ExprId) {
+        let value = self.value(expr);
+        if let Some(result) = self.result {
+            self.assign(result, value, self.ast.pos(expr));
+        }
+    }
+
+    #[inline(never)]
+    fn if_chain(&mut self, branches: List<Branch>, otherwise: ast::Block) {
+        self.conditional(|builder| {
+            for branch in &builder.ast.branches[branches] {
+                let condition = builder.condition(branch.condition);
+                builder.arm(condition, |builder| builder.statements(branch.body));
+            }
+            if otherwise.is_empty() { List::EMPTY } else { builder.block(|builder| builder.statements(otherwise)) }
+        });
+    }
+
+    #[inline(never)]
+    fn plain_loop(&mut self, pos: Pos, condition: ExprId, body: ast::Block) {
+        self.repeat(pos, None, |builder| builder.condition(condition), body);
+    }
+
+    /// The bounds are read once, and the step comes before each `continue` and at the end of the body.
+    #[inline(never)]
+    fn range_loop(&mut self, name: NameId, start: ExprId, end: ExprId, body: ast::Block) {
+        let (index, pos) = (self.variable(name), self.ast.names[name].pos);
+        let (first, limit) = (self.value(start), self.value(end));
+        let limit = self.temporary(limit, pos);
+        self.declare(index, first, pos);
+        self.out.usage[index.index()].initial = None;
+        let in_range = |builder: &mut Self| {
+            let (setup, value) = builder.block_with(|builder| {
+                let operands = Operands::two(builder.read(index, pos), builder.read(limit, pos));
+                builder.emit(Op::Compare(CompareOp::Lt), operands, pos)
+            });
+            Condition::test(setup, value, pos)
+        };
+        self.repeat(pos, Some(index), in_range, body);
+    }
+
+    #[inline]
+    fn repeat(
+        &mut self,
+        pos: Pos,
+        index: Option<BindingId>,
+        condition: impl FnOnce(&mut Self) -> Condition,
+        body: ast::Block,
+    ) {
+        let region = self.open_region();
+        let condition = condition(self);
+        self.open.enclosing.push(Enclosing::Loop { index, slots: self.open.scoped_slots.len() });
+        let body = self.block(|builder| {
+            builder.statements(body);
+            builder.step(index);
+        });
+        self.open.enclosing.pop();
+        let region = self.close_region(region);
+
+        // What one trip reads, the trip before may have assigned, at any place in the loop.
+        for binding in &self.out.assigned[region.assigned] {
+            let last_read = &mut self.out.usage[binding.index()].last_read;
+            if *last_read >= region.start {
+                *last_read = Tick(region.end.0 - 1);
+            }
+        }
+        let id = self.out.loops.alloc(Loop { pos, entry: List::EMPTY, condition, body, region });
+        self.node(Node::Loop(id));
+    }
+
+    /// Advances the index of a range loop.
+    #[inline]
+    pub(super) fn step(&mut self, index: Option<BindingId>) {
+        if let Some(index) = index {
+            let pos = self.bindings[index].pos;
+            let operands = Operands::two(self.read(index, pos), Constant::small_int(1).into());
+            let next = self.emit(Op::Binary(BinaryOp::Add), operands, pos);
+            self.assign(index, next, pos);
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! Operators: infix by precedence climbing, prefix and postfix. Chains of any length are parsed by loops.
+
+use super::{Parse, Parser};
+use crate::base::{BinaryOp, Code, CompareOp, Constant, Problem, UnaryOp, known};
+use crate::syntax::ast::{Expr, ExprId, Exprs};
+use crate::syntax::token::Kind;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Precedence {
+    None,
+    Pipe,
+    Conditional,
+    Coalesce,
+    Or,
+    And,
+    BitOr,
+    BitXor,
+    BitAnd,
+    Equality,
+    Order,
+    Sum,
+    Shift,
+    Product,
+    Postfix,
+}
+
+#[derive(Clone, Copy)]
+enum Infix {
+    Binary(BinaryOp),
+    Compare(CompareOp),
+    /// Told apart by the token.
+    Other,
+}
+
+/// What each token does after an operand. Postfix operators are here too, so that one test ends an expression.
+static INFIX: [(Precedence, Infix); Kind::COUNT] = {
+    use {Infix::*, Precedence as P};
+    let rows = [
+        (Kind::Dot, P::Postfix, Other),
+        (Kind::SafeDot, P::Postfix, Other),
+        (Kind::OpenParen, P::Postfix, Other),
+        (Kind::OpenBracket, P::Postfix, Other),
+        (Kind::Star, P::Product, Binary(BinaryOp::Mul)),
+        (Kind::Slash, P::Product, Binary(BinaryOp::Div)),
+        (Kind::Percent, P::Product, Binary(BinaryOp::Rem)),
+        (Kind::Shl, P::Shift, Binary(BinaryOp::Shl)),
+        (Kind::Shr, P::Shift, Binary(BinaryOp::Shr)),
+        (Kind::Plus, P::Sum, Binary(BinaryOp::Add)),
+        (Kind::Minus, P::Sum, Binary(BinaryOp::Sub)),
+        (Kind::Lt, P::Order, Compare(CompareOp::Lt)),
+        (Kind::Le, P::Order, Compare(CompareOp::Le)),
+        (Kind::Gt, P::Order, Compare(CompareOp::Gt)),
+        (Kind::Ge, P::Order, Compare(CompareOp::Ge)),
+        (Kind::Eq, P::Equality, Compare(CompareOp::Eq)),
+        (Kind::Ne, P::Equality, Compare(CompareOp::Ne)),
+        (Kind::Amp, P::BitAnd, Binary(BinaryOp::BitAnd)),
+        (Kind::Caret, P::BitXor, Binary(BinaryOp::BitXor)),
+        (Kind::Bar, P::BitOr, Binary(BinaryOp::BitOr)),
+        (Kind::AmpAmp, P::And, Other),
+        (Kind::And, P::And, Other),
+        (Kind::BarBar, P::Or, Other),
+        (Kind::Or, P::Or, Other),
+        (Kind::Coalesce, P::Coalesce, Other),
+        (Kind::Question, P::Conditional, Other),
+        (Kind::Pipe, P::Pipe, Other),
+    ];
+    let mut table = [(P::None, Other); Kind::COUNT];
+    let mut index = 0;
+    while index < rows.len() {
+        table[rows[index].0 as usize] = (rows[index].1, rows[index].2);
+        index += 1;
+    }
+    table
+};
+
+impl Parser<'_> {
+    #[inline]
+    pub(super) fn expr(&mut self) -> Parse<ExprId> {
+        self.operators_above(Precedence::None)
+    }
+
+    /// The expression before the block of `if`, `loop` or `match`.
+    #[inline]
+    pub(super) fn head(&mut self) -> Parse<ExprId> {
+        self.with_head_rule(true, Self::expr)
+    }
+
+    #[inline]
+    pub(super) fn with_head_rule<T>(&mut self, in_head: bool, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        let outer = std::mem::replace(&mut self.context.in_head, in_head);
+        let result = parse(self);
+        self.context.in_head = outer;
+        result
+    }
+
+    /// An operand with the operators that bind tighter than `floor`.
+    fn operators_above(&mut self, floor: Precedence) -> Parse<ExprId> {
+        self.deepen()?;
+        let mut left = self.primary()?;
+        loop {
+            let token = self.token();
+            let (precedence, infix) = INFIX[token.kind as usize];
+            if precedence <= floor {
+                if token.word == known::WITH && self.at_record_update() {
+                    left = self.record_update(left)?;
+                    continue;
+                }
+                break;
+            }
+            let expr = match infix {
+                Infix::Binary(op) => Expr::Binary(op, left, self.right_operand(precedence)?),
+                Infix::Compare(op) => Expr::Compare(op, left, self.right_operand(precedence)?),
+                Infix::Other => match token.kind {
+                    Kind::Dot | Kind::SafeDot => {
+                        left = self.member_access(left)?;
+                        continue;
+                    }
+                    // A line that starts with a bracket starts a statement.
+                    Kind::OpenParen | Kind::OpenBracket if token.starts_line => break,
+                    Kind::OpenParen => {
+                        let (arguments, pos) = (self.arguments()?, self.ast.pos(left));
+                        left = self.add(Expr::Call(left, arguments), pos);
+                        continue;
+                    }
+                    _ => self.other_operator(left, precedence)?,
+                },
+            };
+            left = self.add(expr, token.pos);
+        }
+        self.context.nesting -= 1;
+        Ok(left)
+    }
+
+    #[inline]
+    fn right_operand(&mut self, precedence: Precedence) -> Parse<ExprId> {
+        self.bump();
+        self.operators_above(precedence)
+    }
+
+    #[inline(never)]
+    fn other_operator(&mut self, left: ExprId, precedence: Precedence) -> Parse<Expr> {
+        let base = self.pending.exprs.len();
+        Ok(match precedence {
+            Precedence::And | Precedence::Or => {
+                self.pending.exprs.push(left);
+                while INFIX[self.token().kind as usize].0 == precedence {
+                    let term = self.right_operand(precedence)?;
+                    self.pending.exprs.push(term);
+                }
+                let terms = self.finish_exprs(base);
+                if precedence == Precedence::And { Expr::All(terms) } else { Expr::Any(terms) }
+            }
+            Precedence::Conditional => {
+                self.pending.exprs.push(left);
+                while self.at(Kind::Question) {
+                    let value = self.right_operand(Precedence::None)?;
+                    self.expect(Kind::Colon)?;
+                    let next = self.operators_above(precedence)?;
+                    self.pending.exprs.extend([value, next]);
+                }
+                Expr::Conditional(self.finish_exprs(base))
+            }
+            Precedence::Coalesce => Expr::Coalesce(left, self.right_operand(precedence)?),
+            Precedence::Pipe => {
+                let stage = self.right_operand(precedence)?;
+                let call = match self.ast.exprs[stage] {
+                    call @ (Expr::Method(..) | Expr::Call(..)) => call,
+                    Expr::Field(object, name) => Expr::Method(object, name, Exprs::EMPTY),
+                    _ => Expr::Call(stage, Exprs::EMPTY),
+                };
+                Expr::Pipe(left, self.add(call, self.ast.pos(stage)))
+            }
+            _ => {
+                let index = self.with_head_rule(false, |parser| parser.right_operand(Precedence::None))?;
+                self.expect(Kind::CloseBracket)?;
+                Expr::Index(left, index)
+            }
+        })
+    }
+
+    /// `.name`, `.name(…)`, or either with `?.`.
+    #[inline]
+    fn member_access(&mut self, object: ExprId) -> Parse<ExprId> {
+        let is_safe = self.at(Kind::SafeDot);
+        self.bump();
+        let (name, pos) = self.word("a field or a method")?;
+        let expr = if self.token().continues_with(Kind::OpenParen) {
+            if name == known::BIRTH {
+                let problem = Problem::new(Code::Unsupported, pos, "`birth` cannot be called directly");
+                return Err(self.report(problem.help("`new` runs it; to start over, write an ordinary method")));
+            }
+            let arguments = self.arguments()?;
+            if is_safe { Expr::SafeMethod(object, name, arguments) } else { Expr::Method(object, name, arguments) }
+        } else if is_safe {
+            Expr::SafeField(object, name)
+        } else {
+            Expr::Field(object, name)
+        };
+        Ok(self.add(expr, pos))
+    }
+
+    /// The operand of a prefix operator, from the operator.
+    pub(super) fn prefix_operand(&mut self) -> Parse<ExprId> {
+        self.right_operand(Precedence::Product)
+    }
+
+    #[inline(never)]
+    pub(super) fn prefix(&mut self, op: UnaryOp) -> Parse<ExprId> {
+        let pos = self.token().pos;
+        let operand = self.prefix_operand()?;
+        Ok(self.add(Expr::Unary(op, operand), pos))
+    }
+
+    /// `(a, b)`.
+    pub(super) fn arguments(&mut self) -> Parse<Exprs> {
+        self.arguments_from(self.pending.exprs.len())
+    }
+
+    /// `(a, b)`, after the pending expressions from `base` on.
+    #[inline]
+    pub(super) fn arguments_from(&mut self, base: usize) -> Parse<Exprs> {
+        self.expect(Kind::OpenParen)?;
+        self.expr_list(base, Kind::CloseParen, Self::pending_expr)
+    }
+
+    #[inline]
+    pub(super) fn pending_expr(&mut self) -> Parse<()> {
+        let expr = self.expr()?;
+        self.pending.exprs.push(expr);
+        Ok(())
+    }
+
+    /// The pending expressions from `base` on, once `item` has added those before `closer`.
+    #[inline]
+    pub(super) fn expr_list(
+        &mut self,
+        base: usize,
+        closer: Kind,
+        item: impl FnMut(&mut Self) -> Parse<()>,
+    ) -> Parse<Exprs> {
+        self.with_head_rule(false, |parser| parser.until(closer, item))?;
+        Ok(self.finish_exprs(base))
+    }
+
+    #[cold]
+    fn at_record_update(&mut self) -> bool {
+        self.at(Kind::Name) && self.lexer.peek().kind == Kind::OpenBrace
+    }
+
+    #[cold]
+    fn record_update(&mut self, record: ExprId) -> Parse<ExprId> {
+        let pos = self.bump();
+        let fields = self.record_fields()?;
+        Ok(self.add(Expr::With(record, fields), pos))
+    }
+
+    /// `{ name: value }`, as names and values in turn.
+    pub(super) fn record_fields(&mut self) -> Parse<Exprs> {
+        self.expect(Kind::OpenBrace)?;
+        self.expr_list(self.pending.exprs.len(), Kind::CloseBrace, |parser| {
+            let (name, pos) = parser.word("a field")?;
+            let name = parser.literal(Constant::string(name), pos);
+            parser.pending.exprs.push(name);
+            parser.expect(Kind::Colon)?;
+            parser.pending_expr()
+        })
+    }
+}

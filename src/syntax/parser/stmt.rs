@@ -1,0 +1,345 @@
+//! Statements and blocks.
+
+use super::{Parse, Parser, Reported};
+use crate::base::{BinaryOp, Code, Constant, List, Problem, UnaryOp, known};
+use crate::syntax::ast::{Block, Branch, Expr, ExprId, Name, Protected, Role, Stmt};
+use crate::syntax::token::Kind;
+
+impl Parser<'_> {
+    pub(super) fn block(&mut self) -> Parse<Block> {
+        if !self.at(Kind::OpenBrace) {
+            return Err(self.expected_block());
+        }
+        self.scoped(|parser| {
+            parser.deepen()?;
+            parser.bump();
+            let base = parser.pending.stmts.len();
+            while !matches!(parser.token().kind, Kind::CloseBrace | Kind::End) {
+                parser.recovering(Self::statement);
+            }
+            if parser.gave_up {
+                return Err(Reported);
+            }
+            parser.expect(Kind::CloseBrace)?;
+            Ok(parser.finish_block(base))
+        })
+    }
+
+    #[cold]
+    fn expected_block(&mut self) -> Reported {
+        let at_assignment = self.at(Kind::Assign);
+        let reported = self.expected("`{`");
+        if let Some(problem) = self.lexer.problems.last_mut().filter(|_| at_assignment) {
+            problem.help = Some("compare with `==`, or put an assignment in parentheses".to_owned());
+        }
+        reported
+    }
+
+    /// Parses one statement onto the pending ones.
+    #[inline]
+    pub(super) fn statement(&mut self) -> Parse<()> {
+        let token = self.token();
+        let stmt = match token.kind {
+            Kind::Name if token.word > known::WEAK => self.simple_statement()?,
+            Kind::Local => self.local()?,
+            Kind::If => self.if_chain()?,
+            Kind::Loop => self.loop_statement()?,
+            Kind::Return => self.return_statement()?,
+            Kind::Break | Kind::Continue => self.loop_exit()?,
+            Kind::Semicolon => return self.expect(Kind::Semicolon),
+            Kind::OpenBrace => Stmt::Block(self.with_handlers(Self::block)?),
+            Kind::Using => return self.using(),
+            Kind::At if self.at_rune() => return self.rune(),
+            Kind::At => self.local()?,
+            Kind::Name => self.contextual_statement()?,
+            _ => self.simple_statement()?,
+        };
+        self.pending.stmts.push(stmt);
+        Ok(())
+    }
+
+    /// At a word that is a keyword only if the right token follows.
+    #[inline(never)]
+    fn contextual_statement(&mut self) -> Parse<Stmt> {
+        let (word, next) = (self.token().word, self.lexer.peek());
+        let before_name = next.continues_with(Kind::Name);
+        let before_operand = !next.starts_line && next.kind.starts_operand();
+        match word {
+            known::FINI | known::CLEANUP if next.kind == Kind::OpenBrace => self.defer(),
+            known::TRY if next.kind == Kind::OpenBrace => {
+                self.bump();
+                Ok(Stmt::Block(self.with_handlers(Self::block)?))
+            }
+            known::GUARD if before_operand => self.guard(),
+            known::FOR if before_name => self.loop_statement(),
+            known::NOWAIT | known::OUTBOX if before_name => self.local(),
+            known::THROW if before_operand => Err(self.unsupported("`throw`", "return a `Result::Err` instead")),
+            known::INCLUDE | known::IMPORT if before_name || next.continues_with(Kind::String) => {
+                Err(self.foreign("using NAME"))
+            }
+            known::GLOBAL if before_name => Err(self.unsupported("`global`", "use a field of a `static box`")),
+            known::LET | known::VAR | known::CONST if before_name => Err(self.foreign("local")),
+            known::ELIF | known::ELSEIF | known::ELSIF if before_operand => Err(self.foreign("else if")),
+            known::CLASS if before_name => Err(self.foreign("box")),
+            known::DEF if before_name => Err(self.foreign("function")),
+            known::BOX | known::STATIC | known::FUNCTION | known::FN if before_name => {
+                let help = "move it to the top level; for a local function, write `local name = fn(…) { … }`";
+                Err(self.unsupported("a declaration inside a function", help))
+            }
+            _ => self.simple_statement(),
+        }
+    }
+
+    /// Reports the current word as one from another language.
+    pub(super) fn foreign(&mut self, spelling: &str) -> Reported {
+        let token = self.token();
+        let message = format!("`{}` is not how Hakorune spells this", &self.lexer.symbols[token.word]);
+        self.report(Problem::new(Code::ForeignSpelling, token.pos, message).help(format!("write `{spelling}`")))
+    }
+
+    pub(super) fn unsupported(&mut self, what: &str, help: &str) -> Reported {
+        self.report(Problem::new(Code::Unsupported, self.token().pos, format!("{what} is not supported")).help(help))
+    }
+
+    /// An assignment, or an expression with or without handlers.
+    #[inline]
+    fn simple_statement(&mut self) -> Parse<Stmt> {
+        let (start, first_name, statements) = (self.token().pos, self.ast.names.len(), self.ast.stmts.len());
+        let expr = self.expr()?;
+        let op = match self.token().kind {
+            Kind::Assign => None,
+            Kind::PlusAssign => Some(BinaryOp::Add),
+            Kind::MinusAssign => Some(BinaryOp::Sub),
+            Kind::StarAssign => Some(BinaryOp::Mul),
+            Kind::SlashAssign => Some(BinaryOp::Div),
+            Kind::Name if self.at_postfix_handler() => return self.protected_expression(expr, first_name),
+            _ => return Ok(Stmt::Expr(expr)),
+        };
+        // The target of `+=` is evaluated twice, which would double the code at each level of nesting.
+        let is_repeatable = op.is_none() || self.ast.stmts.len() == statements;
+        let pos = self.bump();
+        let mut value = self.expr()?;
+        if let Some(op) = op {
+            value = self.add(Expr::Binary(op, expr, value), pos);
+        }
+        match self.ast.exprs[expr] {
+            Expr::Name(read) => {
+                let Name { symbol, pos, .. } = self.ast.names[read];
+                Ok(Stmt::Assign(self.assignment(symbol, pos, self.context.in_expression), value))
+            }
+            Expr::Field(..) | Expr::Index(..) if is_repeatable => Ok(Stmt::Store(expr, value)),
+            _ => {
+                let problem = Problem::new(Code::NotAssignable, start, "this cannot be assigned to");
+                Err(self.report(problem.help("assign to a variable, a field or an element")))
+            }
+        }
+    }
+
+    /// `local a = value` or `local a, b`, from the keyword. All but the last variable go to the pending statements.
+    fn local(&mut self) -> Parse<Stmt> {
+        self.bump();
+        loop {
+            let (name, pos) = self.name("a variable's name")?;
+            self.annotation()?;
+            let value = if self.eat(Kind::Assign) { self.expr()? } else { self.literal(Constant::NULL, pos) };
+            let stmt = Stmt::Local(self.introduce(name, pos, Role::Local), value);
+            if !self.eat(Kind::Comma) {
+                return Ok(stmt);
+            }
+            self.pending.stmts.push(stmt);
+        }
+    }
+
+    fn if_chain(&mut self) -> Parse<Stmt> {
+        let base = self.pending.branches.len();
+        let otherwise = loop {
+            self.bump();
+            let branch = Branch { condition: self.head()?, body: self.block()? };
+            self.pending.branches.push(branch);
+            if !self.eat(Kind::Else) {
+                break List::EMPTY;
+            }
+            if !self.at(Kind::If) {
+                break self.block()?;
+            }
+        };
+        Ok(Stmt::If(List::collect(&mut self.ast.branches, self.pending.branches.drain(base..)), otherwise))
+    }
+
+    fn guard(&mut self) -> Parse<Stmt> {
+        let pos = self.bump();
+        if self.token().is(known::LET) && self.lexer.peek().kind == Kind::Name {
+            return self.guard_let();
+        }
+        let condition = self.head()?;
+        let condition = self.add(Expr::Unary(UnaryOp::Not, condition), pos);
+        self.expect(Kind::Else)?;
+        let branch = Branch { condition, body: self.block()? };
+        Ok(Stmt::If(List::collect(&mut self.ast.branches, [branch]), List::EMPTY))
+    }
+
+    fn guard_let(&mut self) -> Parse<Stmt> {
+        self.bump();
+        let mut pattern = self.pattern()?;
+        // The variables come into scope only after the `else` block, so their names are mentioned again there.
+        for name in pattern.bindings.ids() {
+            self.ast.names[name].role = Role::Read;
+        }
+        self.expect(Kind::Assign)?;
+        let value = self.head()?;
+        self.expect(Kind::Else)?;
+        let otherwise = self.block()?;
+        let first = self.ast.names.len();
+        for name in pattern.bindings.ids() {
+            self.introduce(self.ast.names[name].symbol, self.ast.names[name].pos, Role::Local);
+        }
+        pattern.bindings = List::new(first..self.ast.names.len());
+        Ok(Stmt::GuardLet(self.ast.patterns.alloc(pattern), value, otherwise))
+    }
+
+    fn loop_statement(&mut self) -> Parse<Stmt> {
+        let pos = self.bump();
+        self.scoped(|parser| {
+            parser.context.in_loop = false;
+            if parser.at(Kind::Name) && parser.lexer.peek().is(known::IN) {
+                return parser.range_loop();
+            }
+            let condition =
+                if parser.at(Kind::OpenBrace) { parser.literal(Constant::TRUE, pos) } else { parser.head()? };
+            parser.context.in_loop = true;
+            Ok(Stmt::Loop(pos, condition, parser.block()?))
+        })
+    }
+
+    fn range_loop(&mut self) -> Parse<Stmt> {
+        let (index, pos) = self.name("the loop's index")?;
+        self.bump();
+        let start = self.head()?;
+        self.expect(Kind::DotDot)?;
+        let end = self.head()?;
+        let index = self.introduce(index, pos, Role::ReadOnly);
+        self.context.in_loop = true;
+        Ok(Stmt::Range(index, start, end, self.block()?))
+    }
+
+    fn return_statement(&mut self) -> Parse<Stmt> {
+        if self.context.in_handler {
+            return Err(self.misplaced_exit());
+        }
+        let pos = self.bump();
+        let next = self.token();
+        let is_bare =
+            next.starts_line || matches!(next.kind, Kind::CloseBrace | Kind::Semicolon | Kind::Comma | Kind::End);
+        Ok(Stmt::Return(if is_bare { self.literal(Constant::NULL, pos) } else { self.expr()? }))
+    }
+
+    fn loop_exit(&mut self) -> Parse<Stmt> {
+        if !self.context.in_loop {
+            return Err(self.misplaced_exit());
+        }
+        let stmt = if self.at(Kind::Break) { Stmt::Break } else { Stmt::Continue };
+        self.bump();
+        Ok(stmt)
+    }
+
+    #[cold]
+    fn misplaced_exit(&mut self) -> Reported {
+        let token = self.token();
+        let fault = if self.context.in_handler { "cannot leave a cleanup handler" } else { "is outside a loop's body" };
+        self.report(Problem::new(Code::MisplacedExit, token.pos, format!("{} {fault}", token.kind.describe())))
+    }
+
+    /// `fini { … }`. The rest of the block becomes protected code, one level deeper.
+    fn defer(&mut self) -> Parse<Stmt> {
+        let pos = self.bump();
+        let handler = self.cleanup_block()?;
+        self.context.protected = true;
+        self.deepen()?;
+        Ok(Stmt::Defer(pos, handler))
+    }
+
+    fn cleanup_block(&mut self) -> Parse<Block> {
+        self.scoped(|parser| {
+            (parser.context.in_handler, parser.context.in_loop) = (true, false);
+            parser.deepen()?;
+            parser.block()
+        })
+    }
+
+    /// A `cleanup` on a line of its own after an expression is a statement of its own.
+    fn at_postfix_handler(&self) -> bool {
+        let token = self.token();
+        token.is(known::CATCH) || (token.is(known::CLEANUP) && !token.starts_line)
+    }
+
+    fn protected_expression(&mut self, expr: ExprId, first_name: usize) -> Parse<Stmt> {
+        let body = self.block_of(Stmt::Expr(expr));
+        Ok(Stmt::Block(self.handlers(body, first_name)?))
+    }
+
+    /// Parses code and the `catch` and `cleanup` after it, if any.
+    #[inline]
+    pub(super) fn with_handlers(&mut self, body: impl FnOnce(&mut Self) -> Parse<Block>) -> Parse<Block> {
+        let first_name = self.ast.names.len();
+        let body = body(self)?;
+        let token = self.token();
+        let is_handler =
+            token.kind == Kind::Name && matches!(token.word, known::CATCH | known::CLEANUP | known::FINALLY);
+        if is_handler && (token.word == known::CATCH || self.lexer.peek().kind == Kind::OpenBrace) {
+            return self.handlers(body, first_name);
+        }
+        Ok(body)
+    }
+
+    /// The handlers of `body`, whose names start at `first_name`.
+    #[inline(never)]
+    fn handlers(&mut self, body: Block, first_name: usize) -> Parse<Block> {
+        let pos = self.token().pos;
+        let mut protected = Protected { pos, body, catch: None, cleanup: None };
+        if self.eat_word(known::CATCH) {
+            protected.catch = Some(self.scoped(|parser| {
+                let mut error = (known::EMPTY, pos);
+                // Of `(Type name)` only the name counts.
+                if parser.eat(Kind::OpenParen) {
+                    parser.until(Kind::CloseParen, |parser| parser.name("a name").map(|name| error = name))?;
+                }
+                Ok((parser.introduce(error.0, error.1, Role::Local), parser.block()?))
+            })?);
+        }
+        if self.token().is(known::CATCH) {
+            return Err(self.unsupported("a second `catch`", "errors have no types; tell them apart in one handler"));
+        }
+        if self.token().is(known::FINALLY) {
+            return Err(self.foreign("cleanup"));
+        }
+        // Only now is it known that the code was protected.
+        for name in &mut self.ast.names.as_mut()[first_name..] {
+            if matches!(name.role, Role::Write | Role::WriteInExpr) {
+                name.role = Role::ProtectedWrite;
+            }
+        }
+        if self.eat_word(known::CLEANUP) {
+            protected.cleanup = Some(self.cleanup_block()?);
+        }
+        let protected = self.ast.protected.alloc(protected);
+        Ok(self.block_of(Stmt::Protected(protected)))
+    }
+
+    /// Makes the expression that `block` ends with, if it does, into `wrap` of it.
+    pub(super) fn take_last_value(&mut self, block: Block, wrap: fn(ExprId) -> Stmt) -> bool {
+        let Some(last) = block.ids().next_back() else { return false };
+        match self.ast.stmts[last] {
+            Stmt::Expr(value) => self.ast.stmts[last] = wrap(value),
+            Stmt::Block(inner) => return self.take_last_value(inner, wrap),
+            Stmt::Protected(protected) => {
+                let Protected { body, catch, .. } = self.ast.protected[protected];
+                if let Some((_, handler)) = catch {
+                    self.take_last_value(handler, wrap);
+                }
+                return self.take_last_value(body, wrap);
+            }
+            _ => return false,
+        }
+        true
+    }
+}
