@@ -1,0 +1,255 @@
+//! The VM as a host uses it: calls, host functions, grants, limits and memory.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::io;
+
+use hakoc::{Compiler, Limits, Program, RuntimeError, RuntimeErrorKind, Value, Vm};
+
+fn compile(source: &str) -> Program {
+    Compiler::new().compile_str("test.hako", source).unwrap_or_else(|errors| panic!("{errors}"))
+}
+
+fn kind<T: std::fmt::Debug>(result: Result<T, RuntimeError>) -> RuntimeErrorKind {
+    result.unwrap_err().kind
+}
+
+#[test]
+fn run_gives_the_exit_code() {
+    for (body, code) in [("return 259", 3), ("return -1", 255), ("return true", 1), ("return \"7\"", 0), ("exit(9)", 9)]
+    {
+        let program = compile(&format!("static box Main {{ main() {{ {body} }} }}"));
+        assert_eq!(Vm::new(&program).run(), Ok(code), "{body}");
+    }
+    assert_eq!(Vm::new(&compile("box Unused { }")).run(), Ok(0));
+}
+
+#[test]
+fn main_receives_the_arguments_and_both_outputs_are_captured() {
+    let program = compile("static box Main { main(args) {\n print(args)\n error(\"careful\")\n } }");
+    let (mut output, mut errors) = (Vec::new(), Vec::new());
+    Vm::new(&program).args(["a", "b c"]).output(&mut output).error_output(&mut errors).run().unwrap();
+    assert_eq!((&output[..], &errors[..]), (&b"[a, b c]\n"[..], &b"[error] careful\n"[..]));
+}
+
+#[test]
+fn calls_pass_values_and_keep_state() {
+    let program = compile(
+        "static box Tally {
+            total = 10
+            add(n) {
+                me.total += n
+                return me.total
+            }
+            leave() { exit(4) }
+        }
+        function echo(x) { return x }
+        function found() { return Option::Some(1) }
+        function knot() {
+            local a = []
+            a.push(a)
+            return a
+        }",
+    );
+    let mut vm = Vm::new(&program);
+    assert_eq!(vm.call("Tally.add", &[1.into()]), Ok(Value::Int(11)));
+    assert_eq!(kind(vm.call("Tally.leave", &[])), RuntimeErrorKind::Exit(4));
+    assert_eq!(vm.call("Tally.ad", &[]).unwrap_err().help.unwrap(), "did you mean `add`?");
+    assert_eq!(vm.call("Tally.add", &[]).unwrap_err().message, "`Tally.add` takes 1 argument, but got 0");
+    assert_eq!(vm.call("absent", &[]).unwrap_err().message, "the program has no function `absent`");
+    assert_eq!(vm.call("Tally.add", &[2.into()]), Ok(Value::Int(13)));
+
+    let elements = vec![Value::Null, true.into(), 1.5.into(), "日本".into()];
+    let nested = Value::from(BTreeMap::from([("7".to_owned(), elements.into())]));
+    assert_eq!(vm.call("echo", std::slice::from_ref(&nested)), Ok(nested));
+    assert_eq!(vm.call("found", &[]), Ok(Value::Opaque("Option::Some(1)".to_owned())));
+    assert!(vm.call("knot", &[]).unwrap_err().message.contains("contains itself"));
+}
+
+#[test]
+fn host_functions_stand_in_for_externs_and_boxes() {
+    let program = compile(
+        "print(externcall \"host.sum\"(2, 3))
+        print(new Gadget().length())
+        print(env.get(\"HOME\"))
+        { hostbridge.refuse() } catch (error) { print(error) }",
+    );
+    let (mut output, mut calls) = (Vec::new(), 0);
+    let sum = |args: &[Value]| {
+        calls += 1;
+        Ok(args.iter().filter_map(Value::as_int).sum::<i64>().into())
+    };
+    let code = Vm::new(&program)
+        .output(&mut output)
+        .bind("host.sum", sum)
+        .bind("Gadget", |_| Ok(vec![1, 2].into()))
+        .bind("env.get", |_| Ok("elsewhere".into()))
+        .bind("hostbridge.refuse", |_| Err("not today".to_owned()))
+        .run();
+    assert_eq!((code, calls), (Ok(0), 1));
+    assert_eq!(String::from_utf8(output).unwrap(), "5\n2\nelsewhere\nnot today\n");
+}
+
+#[test]
+fn files_need_a_grant() {
+    let program = compile(
+        "function copy(path) {
+            local file = new FileBox()
+            file.open(path, \"w\")
+            file.write(\"héllo\")
+            file.writeBytes([33])
+            file.close()
+            return [file.read(), file.open(path + \".absent\"), file.open(path), file.read(), env.file.read(path)]
+        }",
+    );
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("grant-{}.txt", std::process::id()));
+    let args = [path.to_str().unwrap().into()];
+    assert_eq!(kind(Vm::new(&program).grant_environment().call("copy", &args)), RuntimeErrorKind::Denied);
+    assert!(!path.exists());
+    let expected = vec![Value::Null, 0.into(), 1.into(), "héllo!".into(), "héllo!".into()];
+    assert_eq!(Vm::new(&program).grant_files().call("copy", &args), Ok(expected.into()));
+    std::fs::remove_file(path).unwrap();
+}
+
+#[test]
+fn the_environment_needs_a_grant_and_is_never_changed() {
+    let program = compile("function read(name) { return env.get(name) }\nfunction write(name) { env.set(name, 5) }");
+    assert_eq!(kind(Vm::new(&program).grant_files().call("read", &["PATH".into()])), RuntimeErrorKind::Denied);
+    let mut vm = Vm::new(&program).grant_environment();
+    assert_eq!(vm.call("read", &["PATH".into()]), Ok(std::env::var("PATH").ok().into()));
+    assert_eq!(vm.call("read", &["=\0".into()]), Ok(Value::Null));
+    vm.call("write", &["HAKOC_TEST_VARIABLE".into()]).unwrap();
+    assert_eq!(vm.call("read", &["HAKOC_TEST_VARIABLE".into()]), Ok("5".into()));
+    assert_eq!(std::env::var_os("HAKOC_TEST_VARIABLE"), None);
+}
+
+#[test]
+fn the_step_limit_stops_loops_and_recursion_past_any_handler() {
+    let limits = Limits { steps: Some(10_000), ..Limits::default() };
+    for source in [
+        "loop { }",
+        "loop { { loop { } } catch (error) { } }",
+        "function spread(n) { return n == 0 ? 1 : spread(n - 1) + spread(n - 1) }\nspread(60)",
+    ] {
+        assert_eq!(kind(Vm::new(&compile(source)).limits(limits).run()), RuntimeErrorKind::StepLimit, "{source}");
+    }
+}
+
+#[test]
+fn each_call_has_its_own_steps_even_if_the_limit_comes_late() {
+    let mut vm = Vm::new(&compile("function spin(n) { loop i in 0..n { } }"));
+    vm.call("spin", &[2000.into()]).unwrap();
+    let mut vm = vm.limits(Limits { steps: Some(1000), ..Limits::default() });
+    assert_eq!(kind(vm.call("spin", &[2000.into()])), RuntimeErrorKind::StepLimit);
+    (0..3).for_each(|_| assert_eq!(vm.call("spin", &[900.into()]), Ok(Value::Null)));
+}
+
+#[test]
+fn the_depth_limit_counts_calls() {
+    let program = compile("function depth(n) { return n == 1 ? 1 : depth(n - 1) + 1 }");
+    let mut vm = Vm::new(&program).limits(Limits { call_depth: 50, ..Limits::default() });
+    assert_eq!(kind(vm.call("depth", &[51.into()])), RuntimeErrorKind::DepthLimit);
+    assert_eq!(vm.call("depth", &[50.into()]), Ok(Value::Int(50)));
+}
+
+#[test]
+fn the_memory_limit_bounds_what_the_process_allocates() {
+    const LIMIT: usize = 1 << 20;
+    for source in [
+        "local s = \"x\"\n loop { s += s }",
+        "local s = \"x\"\n loop { s += \"y\" }",
+        "local s = \"xx\"\n loop { s = s.replace(\"x\", s) }",
+        "local a = []\n loop { a.push(1) }",
+        "local a = []\n loop { a = [a] }",
+        "local a = []\n loop { a.push(\"more than fourteen bytes \" + a.length()) }",
+        "local m = %{}\n loop { m.set(m.size(), 1) }",
+        "local f = null\n loop { f = fn() { return f } }",
+        "box Ring { }\n loop {\n local ring = new Ring()\n ring.next = ring\n }",
+        "local a = [1]\n loop i in 0..60 { a = [a, a] }\n print(a)",
+        "function down(n) { return down(n + 1) + 1 }\n down(0)",
+    ] {
+        let mut vm = Vm::new(&compile(source)).limits(Limits { memory: Some(LIMIT), ..Limits::default() });
+        let before = USAGE.get().0;
+        USAGE.set((before, before));
+        assert_eq!(kind(vm.run()), RuntimeErrorKind::MemoryLimit, "{source}");
+        assert!(USAGE.get().1 - before < 4 * LIMIT as isize, "{source}");
+    }
+}
+
+#[test]
+fn garbage_does_not_count_towards_the_memory_limit() {
+    let program = compile("loop i in 0..50000 { local row = [%{\"name\" => \"more than fourteen bytes \" + i}] }");
+    assert_eq!(Vm::new(&program).limits(Limits { memory: Some(100_000), ..Limits::default() }).run(), Ok(0));
+}
+
+#[test]
+fn dropping_a_vm_frees_its_cycles() {
+    let program = compile(
+        "box Node { }
+        static box Registry { all = [] }
+        loop i in 0..100 {
+            local node = new Node()
+            local map = %{\"node\" => node, \"name\" => \"more than fourteen bytes, and é \" + i}
+            node.parts = [map, Option::Some(node), fn() { return node }, weak node, Registry]
+            map.set(\"map\", map)
+            if i % 2 == 0 { Registry.all.push(node) }
+        }",
+    );
+    let before = USAGE.get().0;
+    let mut vm = Vm::new(&program);
+    assert_eq!(vm.run(), Ok(0));
+    assert!(USAGE.get().0 > before + 30_000);
+    drop(vm);
+    assert_eq!(USAGE.get().0, before);
+}
+
+#[test]
+fn a_closed_output_ends_the_run() {
+    let (reader, writer) = io::pipe().unwrap();
+    drop(reader);
+    let program = compile("loop { { print(1) } catch (error) { } }");
+    assert_eq!(kind(Vm::new(&program).output(writer).run()), RuntimeErrorKind::Output(io::ErrorKind::BrokenPipe));
+}
+
+#[test]
+fn one_program_runs_on_many_threads() {
+    let program = compile("static box Tally {\n total = 0\n add(n) {\n me.total += n\n return me.total\n }\n}");
+    let results: Vec<Result<Value, RuntimeError>> = std::thread::scope(|scope| {
+        let program = &program;
+        let threads = [1, 2, 3].map(|n| scope.spawn(move || Vm::new(program).call("Tally.add", &[n.into()])));
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    assert_eq!(results, [1, 2, 3].map(|n| Ok(Value::Int(n))));
+}
+
+thread_local! {
+    /// The bytes that this thread holds, and the most that it has held.
+    static USAGE: Cell<(isize, isize)> = const { Cell::new((0, 0)) };
+}
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn count(change: isize) {
+    let (held, peak) = USAGE.get();
+    USAGE.set((held + change, peak.max(held + change)));
+}
+
+#[allow(unsafe_code, reason = "an allocator cannot be written without it")]
+// SAFETY: every call goes on to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
+        // SAFETY: the caller's duties are the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        count(-(layout.size() as isize));
+        // SAFETY: the caller's duties are the same.
+        unsafe { System.dealloc(memory, layout) }
+    }
+}
