@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::{Label, Location};
 
@@ -39,9 +39,7 @@ impl<'a> Report<'a> {
             None => title,
         });
         if let Some(location) = self.location {
-            // The origin stands apart because the column in a cut excerpt is not the column in the file.
-            let origin = Origin::path(&location.path).line(location.line as usize);
-            group = group.element(origin.char_column(location.column as usize)).elements(self.snippets(location));
+            group = self.show_source(group, location);
         }
         let notes = self.notes.iter().map(|note| Level::NOTE.message(shorten(note)));
         let help = self.help.map(|help| Level::HELP.message(shorten(help)));
@@ -49,20 +47,41 @@ impl<'a> Report<'a> {
         renderer.render(&[group.elements(notes).elements(help)]) + "\n"
     }
 
-    /// One snippet for each excerpt, in the order of the file.
-    fn snippets(&self, primary: &'a Location) -> Vec<Snippet<'a, Annotation<'a>>> {
-        let mut marks = vec![(primary, AnnotationKind::Primary.span(primary.highlight.clone()))];
-        marks.extend(self.related.iter().map(|Label { location, message }| {
-            (location, AnnotationKind::Context.span(location.highlight.clone()).label(shorten(message)))
-        }));
-        marks.sort_by_key(|(location, _)| location.span.start);
-        let lines = marks.chunk_by(|(a, _), (b, _)| a.line == b.line && a.excerpt == b.excerpt);
-        lines
-            .map(|line| {
-                let snippet = Snippet::source(&line[0].0.excerpt).line_start(line[0].0.line as usize);
-                snippet.annotations(line.iter().map(|(_, mark)| mark.clone()))
-            })
-            .collect()
+    fn show_source(&self, group: Group<'a>, primary: &'a Location) -> Group<'a> {
+        let mut marks = vec![(primary, AnnotationKind::Primary, None)];
+        marks.extend(
+            self.related.iter().map(|label| (&label.location, AnnotationKind::Context, Some(shorten(&label.message)))),
+        );
+        marks.sort_by_key(|(location, ..)| location.span.start);
+
+        // The renderer counts columns itself, which it cannot in an excerpt whose start is cut off.
+        if marks.iter().any(|(location, ..)| location.is_cut()) {
+            let origin = Origin::path(&primary.path).line(primary.line as usize).char_column(primary.column as usize);
+            return group.element(origin).elements(marks.into_iter().map(|(location, kind, label)| {
+                let snippet = Snippet::source(&location.excerpt).line_start(location.line as usize);
+                snippet.annotation(kind.span(location.highlight.clone()).label(label))
+            }));
+        }
+
+        // Lines without marks are left empty: the renderer folds them away, unless there is just one.
+        let first_line = marks[0].0.line;
+        let (mut text, mut line, mut line_start) = (String::new(), first_line, 0);
+        let mut annotations = Vec::new();
+        for (location, kind, label) in marks {
+            match location.line - std::mem::replace(&mut line, location.line) {
+                // A later excerpt of one line is at least as long.
+                0 => text.truncate(line_start),
+                2 => text.extend(["\n", &location.line_before, "\n"]),
+                gap => text.extend(std::iter::repeat_n('\n', gap as usize)),
+            }
+            line_start = text.len();
+            text.push_str(&location.excerpt);
+            annotations.push(
+                kind.span(line_start + location.highlight.start..line_start + location.highlight.end).label(label),
+            );
+        }
+        group
+            .element(Snippet::source(text).path(&primary.path).line_start(first_line as usize).annotations(annotations))
     }
 }
 

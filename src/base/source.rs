@@ -128,6 +128,11 @@ impl Source {
             column,
             excerpt: text[first..last].to_owned(),
             highlight: start - first..end - first,
+            line_before: text[text.floor_char_boundary(first.saturating_sub(EXCERPT_BYTES))..first]
+                .lines()
+                .next_back()
+                .unwrap_or_default()
+                .into(),
         }
     }
 }
@@ -147,6 +152,15 @@ pub struct Location {
     pub excerpt: String,
     #[serde(skip)]
     pub(super) highlight: Range<usize>,
+    #[serde(skip)]
+    pub(super) line_before: Box<str>,
+}
+
+impl Location {
+    /// Whether the excerpt starts after the start of its line.
+    pub(super) fn is_cut(&self) -> bool {
+        self.excerpt[..self.highlight.start].chars().count() + 1 != self.column as usize
+    }
 }
 
 impl fmt::Display for Location {

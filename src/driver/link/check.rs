@@ -190,8 +190,8 @@ impl<'a> Checker<'a> {
     /// A name that the program does not declare may be a box of the host's.
     fn instantiable(&mut self, name: &str, pos: Pos) {
         let help = match self.find_box(name) {
-            None | Some((_, BoxKind::Instance | BoxKind::Static)) => return,
-            Some((_, BoxKind::Record)) => Some(format!("write `{name} {{ field: value }}`")),
+            None | Some((_, BoxKind::Instance | BoxKind::Static | BoxKind::Record)) => return,
+
             Some((_, BoxKind::Enum)) => Some(format!("write `{name}::Variant`")),
             Some(_) => None,
         };

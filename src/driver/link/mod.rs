@@ -11,8 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::check::Checker;
 use super::loader::Loader;
-use crate::base::{FileId, Pos, Symbol, known};
-use crate::mir::{BoxId, FunctionId, Global, MemberKind, ProgramData};
+use crate::base::{FileId, List, Pos, Symbol, known};
+use crate::mir::{BoxDef, BoxId, FunctionId, Global, MemberKind, ProgramData};
 use crate::syntax::BoxKind;
 
 #[derive(Default)]
@@ -123,23 +123,20 @@ impl Linker {
                 program.globals.entry(import.alias).or_insert(target);
             }
         }
+        // An alias that stands for no box is still a name: that of a box without members.
+        for import in self.order.iter().flat_map(|file| &loader.imports[loader.files[file.index()].imports.clone()]) {
+            let empty = BoxDef { name: import.alias, kind: BoxKind::Static, parent: None, members: List::EMPTY };
+            program.globals.entry(import.alias).or_insert_with(|| Global::Box(program.boxes.alloc(empty)));
+        }
     }
 
-    /// An alias stands for the imported file's box of that name, else its only static box, else its only box.
+    /// An alias stands for the imported file's box of that name, or else for its only static box.
     fn aliased_name(&self, file: FileId, alias: Symbol, program: &ProgramData) -> Option<Symbol> {
-        let exports = &self.exports[self.units[file.index()].exports.clone()];
-        let only = |kind: BoxKind| {
-            let mut boxes = exports
-                .iter()
-                .filter(|(_, global)| matches!(*global, Global::Box(id) if program.boxes[id].kind == kind));
-            boxes.next().filter(|_| boxes.next().is_none())
-        };
-        let found = exports
-            .iter()
-            .find(|&&(name, _)| name == alias)
-            .or_else(|| only(BoxKind::Static))
-            .or_else(|| only(BoxKind::Instance));
-        found.map(|&(name, _)| name)
+        let exports = self.exports[self.units[file.index()].exports.clone()].iter();
+        let is_static = |global| matches!(global, Global::Box(id) if program.boxes[id].kind == BoxKind::Static);
+        let mut statics = exports.clone().filter(|&&(_, global)| is_static(global));
+        let found = exports.clone().find(|&&(name, _)| name == alias);
+        found.or_else(|| statics.next().filter(|_| statics.next().is_none())).map(|&(name, _)| name)
     }
 
     /// Checks an input, and those of its imports that no other input has checked.

@@ -1,7 +1,5 @@
 //! The analysis of a loop as owned data with names and locations, for `--explain` and for tools.
 
-use std::fmt::Write;
-
 use serde::Serialize;
 
 use super::{
@@ -187,7 +185,19 @@ impl LoopReport {
             format!("schedule: [{}]", steps.join(", ")),
         ];
         notes.extend(self.skips_ahead.then(|| "trips that only advance the index are skipped in one go".to_owned()));
-        let related: Vec<_> = self.conditions.iter().map(ConditionReport::label).collect();
+        let related: Vec<_> = self.conditions.iter().flat_map(ConditionReport::labels).collect();
+        let mut rewrites: Vec<_> = self
+            .conditions
+            .iter()
+            .flat_map(|condition| &condition.promotions)
+            .filter_map(|promotion| match promotion {
+                PromotionReport::CannotPromote { help, .. } => Some(*help),
+                PromotionReport::Promoted { .. } => None,
+            })
+            .collect();
+        rewrites.sort_unstable();
+        rewrites.dedup();
+        let help = rewrites.join("\n");
         let report = Report {
             kind: ReportKind::Note,
             code: None,
@@ -195,28 +205,24 @@ impl LoopReport {
             location: Some(&self.location),
             related: &related,
             notes: &notes,
-            help: None,
+            help: Some(help.as_str()).filter(|help| !help.is_empty()),
         };
         report.render(styled)
     }
 }
 
 impl ConditionReport {
-    fn label(&self) -> Label {
+    /// One label for its variables, and one for each promotion.
+    fn labels(&self) -> impl Iterator<Item = Label> {
         let variables: Vec<_> = self.variables.iter().map(|read| format!("{} ({:?})", read.name, read.scope)).collect();
         let variables = if variables.is_empty() { "no variables".to_owned() } else { variables.join(", ") };
-        let mut message = format!("{}: {variables}", format!("{:?}", self.kind).to_lowercase());
-        for promotion in &self.promotions {
-            match promotion {
-                PromotionReport::Promoted { by, variable, carrier } => {
-                    write!(message, "\n{variable} promoted to {carrier} ({by:?})")
-                }
-                PromotionReport::CannotPromote { message: why, help, vars, .. } => {
-                    write!(message, "\ncannot promote {}: {why}\nhelp: {help}", vars.join(", "))
-                }
+        let scope = format!("{}: {variables}", format!("{:?}", self.kind).to_lowercase());
+        let promotions = self.promotions.iter().map(|promotion| match promotion {
+            PromotionReport::Promoted { by, variable, carrier } => format!("{variable} promoted to {carrier} ({by:?})"),
+            PromotionReport::CannotPromote { message, vars, .. } => {
+                format!("cannot promote {}: {message}", vars.join(", "))
             }
-            .expect("a string takes any text");
-        }
-        Label { location: self.location.clone(), message }
+        });
+        std::iter::once(scope).chain(promotions).map(|message| Label { location: self.location.clone(), message })
     }
 }

@@ -258,8 +258,9 @@ impl Parser<'_> {
     pub(super) fn record_fields(&mut self) -> Parse<Exprs> {
         self.expect(Kind::OpenBrace)?;
         self.expr_list(self.pending.exprs.len(), Kind::CloseBrace, |parser| {
-            let (name, pos) = parser.word("a field")?;
-            let name = parser.literal(Constant::string(name), pos);
+            let token = parser.token();
+            let name = if parser.eat(Kind::String) { token.value } else { Constant::string(parser.word("a field")?.0) };
+            let name = parser.literal(name, token.pos);
             parser.pending.exprs.push(name);
             parser.expect(Kind::Colon)?;
             parser.pending_expr()

@@ -3,7 +3,7 @@
 use super::{Parse, Parser};
 use crate::base::{Code, Constant, List, Pos, Problem, Symbol, UnaryOp, known};
 use crate::syntax::FunctionKind;
-use crate::syntax::ast::{Expr, ExprId, Name, Role, Stmt};
+use crate::syntax::ast::{Block, Expr, ExprId, Name, Role, Stmt};
 use crate::syntax::token::Kind;
 
 impl Parser<'_> {
@@ -207,30 +207,28 @@ impl Parser<'_> {
         Ok(self.add(Expr::ParentCall(method, operands), pos))
     }
 
-    /// `{ statements value }`.
+    /// `{ statements value }`, or a map in its older form: `{}` or `{ key: value }`.
     fn block_expr(&mut self) -> Parse<ExprId> {
-        let is_old_map = self.lexer.look_ahead(|lexer| {
+        let is_map = self.lexer.look_ahead(|lexer| {
             lexer.advance();
-            matches!(lexer.token.kind, Kind::String | Kind::Name) && lexer.peek().kind == Kind::Colon
+            lexer.token.kind == Kind::CloseBrace || lexer.peek().kind == Kind::Colon
         });
-        if is_old_map {
-            return Err(self.unsupported("a map in plain braces", "write `%{\"key\" => value}`"));
+        if is_map {
+            let (pos, entries) = (self.token().pos, self.record_fields()?);
+            return Ok(self.add(Expr::Map(entries), pos));
         }
         let pos = self.token().pos;
         let (expr, has_value) = self.value_block(Self::block)?;
         if !has_value {
             let problem =
                 Problem::new(Code::Syntax, pos, "a block that is used as a value must end with an expression");
-            return Err(self.report(problem.help("end it with `null`; for an empty map, write `%{}`")));
+            return Err(self.report(problem.help("end it with its value, or with `null`")));
         }
         Ok(expr)
     }
 
     /// Statements as an expression, and whether they end with a value for it.
-    pub(super) fn value_block(
-        &mut self,
-        statements: impl FnOnce(&mut Self) -> Parse<crate::syntax::ast::Block>,
-    ) -> Parse<(ExprId, bool)> {
+    pub(super) fn value_block(&mut self, statements: impl FnOnce(&mut Self) -> Parse<Block>) -> Parse<(ExprId, bool)> {
         let pos = self.token().pos;
         let block = self.scoped(|parser| {
             parser.context.in_expression = true;
