@@ -53,14 +53,16 @@ impl Constant {
         if value { Self::TRUE } else { Self::FALSE }
     }
 
-    pub(crate) const fn small_int(value: u16) -> Self {
-        Self::pack(INT, value as u32)
+    /// `value` must fit the payload.
+    pub(crate) const fn small_int(value: u32) -> Self {
+        debug_assert!(value <= PAYLOAD_MASK);
+        Self::pack(INT, value)
     }
 
     #[inline]
     pub(crate) fn int(value: i64, symbols: &mut Interner) -> Self {
         if (0..=i64::from(PAYLOAD_MASK)).contains(&value) {
-            Self::pack(INT, value as u32)
+            Self::small_int(value as u32)
         } else {
             Self::pack(WIDE_INT, symbols.intern(itoa::Buffer::new().format(value)).0)
         }

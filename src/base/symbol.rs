@@ -1,7 +1,7 @@
 //! Interned text: names, string literals and the digits of wide numbers.
 
 use std::hash::BuildHasher;
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
@@ -56,15 +56,23 @@ known_symbols! {
     MAIN = "main", MAIN_BOX = "Main", MIR = "__mir__", SUBSTRING = "substring",
 }
 
-/// A word of at most 16 bytes, padded with zeros: a key that compares without touching the text.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+/// A word of at most 15 bytes, padded with zeros: a key that compares without touching the text.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct ShortWord([u64; 2]);
 
 impl ShortWord {
-    /// The first `len` bytes of `window`, where `len` is from 1 to 16.
+    /// The first `len` bytes of `window`, where `len` is from 1 to 15.
     #[inline]
     pub(crate) fn new(window: [u8; 16], len: usize) -> Self {
-        let bits = u128::from_le_bytes(window) & (u128::MAX >> (128 - 8 * len));
+        static MASKS: [u128; 16] = {
+            let (mut masks, mut len) = ([0; 16], 0);
+            while len < 16 {
+                masks[len] = (1 << (8 * len)) - 1;
+                len += 1;
+            }
+            masks
+        };
+        let bits = u128::from_le_bytes(window) & MASKS[len];
         Self([bits as u64, (bits >> 64) as u64])
     }
 
@@ -115,7 +123,9 @@ impl Interner {
     pub(crate) fn intern(&mut self, text: &str) -> Symbol {
         let Self { text: all, bounds, table, .. } = self;
         let hash = short_hash(text);
-        let same = |&(symbol, _): &(Symbol, u32)| slice(all, bounds, symbol) == text;
+        let same = |&(symbol, other): &(Symbol, u32)| {
+            other == hash && all.as_bytes()[range(bounds, symbol)] == *text.as_bytes()
+        };
         match table.entry(widen(hash), same, |&(_, hash)| widen(hash)) {
             Entry::Occupied(entry) => entry.get().0,
             Entry::Vacant(entry) => {
@@ -128,14 +138,15 @@ impl Interner {
         }
     }
 
-    /// Interns a word through a small cache of recent ones. `text` is called on a miss only.
+    /// The symbol of a word, if it is in a small cache of recent ones.
     #[inline]
-    pub(crate) fn intern_word<'t>(&mut self, word: ShortWord, text: impl FnOnce() -> &'t str) -> Symbol {
-        let line = word.cache_line();
-        if self.recent[line].0 != word {
-            self.recent[line] = (word, self.intern(text()));
-        }
-        self.recent[line].1
+    pub(crate) fn recall(&self, word: ShortWord) -> Option<Symbol> {
+        let (recent, symbol) = self.recent[word.cache_line()];
+        ((recent.0[0] ^ word.0[0]) | (recent.0[1] ^ word.0[1]) == 0).then_some(symbol)
+    }
+
+    pub(crate) fn remember(&mut self, word: ShortWord, symbol: Symbol) {
+        self.recent[word.cache_line()] = (word, symbol);
     }
 
     /// The symbol of `text`, if it has one.
@@ -152,12 +163,12 @@ impl Index<Symbol> for Interner {
     type Output = str;
 
     fn index(&self, symbol: Symbol) -> &str {
-        slice(&self.text, &self.bounds, symbol)
+        &self.text[range(&self.bounds, symbol)]
     }
 }
 
-fn slice<'a>(text: &'a str, bounds: &[u32], symbol: Symbol) -> &'a str {
-    &text[bounds[symbol.index()] as usize..bounds[symbol.index() + 1] as usize]
+fn range(bounds: &[u32], symbol: Symbol) -> Range<usize> {
+    bounds[symbol.index()] as usize..bounds[symbol.index() + 1] as usize
 }
 
 fn short_hash(text: &str) -> u32 {

@@ -30,9 +30,12 @@ enum Class {
 
 /// What a byte starts, and what it does in a two-byte operator.
 #[derive(Clone, Copy)]
+#[repr(align(8))]
 struct ByteInfo {
     class: Class,
     kind: Kind,
+    /// The token that it makes with `=`.
+    with_equals: Kind,
     /// A bit for each byte that makes a longer token or a comment after this one.
     followers: u8,
     /// This byte's bit among `followers`.
@@ -96,7 +99,8 @@ const PAIRS: &[(&[u8; 2], Kind)] = {
 };
 
 static BYTES: [ByteInfo; 256] = {
-    let mut table = [ByteInfo { class: Class::Other, kind: Kind::Error, followers: 0, bit: 0 }; 256];
+    let mut table =
+        [ByteInfo { class: Class::Other, kind: Kind::Error, with_equals: Kind::Error, followers: 0, bit: 0 }; 256];
     let mut byte = 0;
     while byte < 256 {
         table[byte].class = match byte as u8 {
@@ -128,6 +132,9 @@ static BYTES: [ByteInfo; 256] = {
     while index < PAIRS.len() {
         let [first, second] = *PAIRS[index].0;
         table[first as usize].followers |= table[second as usize].bit;
+        if second == b'=' {
+            table[first as usize].with_equals = PAIRS[index].1;
+        }
         index += 1;
     }
     table[b'/' as usize].followers |= table[b'/' as usize].bit;
@@ -170,50 +177,43 @@ impl<'a> Lexer<'a> {
         result
     }
 
+    /// Reads the next token. The common ones are read here, from a window that needs no further bounds checks,
+    /// and without calls that would make this function save registers. All else is left to [`Self::scan`].
     #[inline(never)]
     pub fn advance(&mut self) {
         let mut at = self.end;
         self.previous_end = at;
         self.token.starts_line = false;
-        // One space is so common, and so hard to predict, that it is skipped without a branch.
-        at += usize::from(self.byte(at) == b' ');
-        loop {
+        while let Some(window) = self.text.as_bytes().get(at..at + 18) {
+            // One space is so common, and so hard to predict, that it is skipped without a branch.
+            let space = usize::from(window[0] == b' ');
+            let Some(window) = window[space..].first_chunk::<17>() else { break };
+            let [first, rest @ ..] = *window;
+            let info = &BYTES[usize::from(first)];
+            at += space;
             self.token.pos = Pos(at as u32);
-            let info = BYTES[usize::from(self.byte(at))];
             match info.class {
-                Class::Word => return self.word(at),
-                Class::Punctuation if info.followers & BYTES[usize::from(self.byte(at + 1))].bit == 0 => {
+                Class::Word => return self.short_word(at, window),
+                Class::Punctuation if info.followers & BYTES[usize::from(rest[0])].bit == 0 => {
                     return self.finish(info.kind, at + 1);
                 }
-                Class::Digit => return self.number(at),
+                Class::Punctuation if rest[0] == b'=' => return self.finish(info.with_equals, at + 2),
+                Class::Digit => return self.short_number(at, window),
                 Class::Quote => return self.string(at),
                 Class::Newline => {
                     self.token.starts_line = true;
-                    at = self.skip_indentation(at + 1);
+                    at += 1 + leading_spaces(rest);
                 }
-                Class::Punctuation | Class::Other => match self.uncommon(at) {
-                    Some(next) => at = next,
-                    None => return,
-                },
+                Class::Punctuation | Class::Other => break,
             }
         }
+        self.scan(at);
     }
 
     /// The byte at an offset, or zero past the end.
     #[inline]
     pub fn byte(&self, at: usize) -> u8 {
         self.text.as_bytes().get(at).copied().unwrap_or(0)
-    }
-
-    /// The 16 bytes at an offset, padded with zeros past the end.
-    #[inline]
-    pub fn window(&self, at: usize) -> [u8; 16] {
-        #[cold]
-        fn padded(rest: &[u8]) -> [u8; 16] {
-            std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0))
-        }
-        let rest = &self.text.as_bytes()[at..];
-        rest.first_chunk().copied().unwrap_or_else(|| padded(rest))
     }
 
     #[inline]
@@ -229,32 +229,36 @@ impl<'a> Lexer<'a> {
     }
 
     #[inline]
-    fn skip_indentation(&self, at: usize) -> usize {
-        at + u8x16::from_array(self.window(at)).simd_eq(u8x16::splat(b' ')).to_bitmask().trailing_ones() as usize
-    }
-
-    #[inline]
-    fn word(&mut self, start: usize) {
-        let window = self.window(start);
-        let len = word_bytes(window);
-        if len == window.len() || !window[len].is_ascii() {
-            return self.long_word(start);
+    fn short_word(&mut self, start: usize, window: &[u8; 17]) {
+        let [bytes @ .., _] = *window;
+        let len = word_bytes(bytes).min(bytes.len());
+        if len == bytes.len() || !window[len].is_ascii() {
+            return self.word(start);
         }
-        let text = self.text;
-        let word = self.symbols.intern_word(ShortWord::new(window, len), || &text[start..start + len]);
-        self.token.word = word;
-        self.finish(Kind::of_word(word), start + len);
-        if word == known::RAW {
-            self.raw_string();
+        let key = ShortWord::new(bytes, len);
+        match self.symbols.recall(key) {
+            Some(word) => {
+                self.token.word = word;
+                self.finish(Kind::of_word(word), start + len);
+            }
+            None => self.new_word(start, key),
         }
     }
 
-    /// A word of 16 bytes or more, or one that is not ASCII.
     #[inline(never)]
-    fn long_word(&mut self, start: usize) {
+    fn new_word(&mut self, start: usize, key: ShortWord) {
+        self.word(start);
+        if self.token.word != known::RAW {
+            self.symbols.remember(key, self.token.word);
+        }
+    }
+
+    /// Any word, or the raw string that it starts.
+    #[inline(never)]
+    fn word(&mut self, start: usize) {
         let mut end = start;
         loop {
-            end += word_bytes(self.window(end));
+            end += self.text.as_bytes()[end..].first_chunk().map_or(0, |&bytes| word_bytes(bytes));
             match self.text[end..].chars().next() {
                 Some(next) if unicode_ident::is_xid_continue(next) => end += next.len_utf8(),
                 _ => break,
@@ -262,44 +266,55 @@ impl<'a> Lexer<'a> {
         }
         self.token.word = self.symbols.intern(&self.text[start..end]);
         self.finish(Kind::of_word(self.token.word), end);
+        if self.token.word == known::RAW {
+            self.raw_string();
+        }
     }
 
-    /// Skips a blank or a comment and says where it ends; or else reads a token.
+    /// Reads any token, after any blanks and comments.
     #[inline(never)]
-    fn uncommon(&mut self, at: usize) -> Option<usize> {
-        let rest = &self.text.as_bytes()[at..];
-        match rest {
-            [] => self.finish(Kind::End, at),
-            [b' ' | b'\t' | b'\x0c', ..] => return Some(self.skip_indentation(at + 1)),
-            [b'#', ..] | [b'/', b'/', ..] => {
-                return Some(at + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
-            }
-            [b'/', b'*', body @ ..] => match memchr::memmem::find(body, b"*/") {
-                Some(len) => {
+    fn scan(&mut self, mut at: usize) {
+        loop {
+            self.token.pos = Pos(at as u32);
+            let rest = &self.text.as_bytes()[at..];
+            at += match rest {
+                [] => return self.finish(Kind::End, at),
+                [blank @ (b' ' | b'\t' | b'\x0c' | b'\n' | b'\r'), after @ ..] => {
+                    self.token.starts_line |= matches!(blank, b'\n' | b'\r');
+                    1 + after.first_chunk().map_or(0, |&bytes| leading_spaces(bytes))
+                }
+                [b'#', ..] | [b'/', b'/', ..] => memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
+                [b'/', b'*', body @ ..] => {
+                    let Some(len) = memchr::memmem::find(body, b"*/") else {
+                        let problem =
+                            Problem::new(Code::Unterminated, self.token.pos, "this comment has no closing `*/`");
+                        return self.fail(problem, self.text.len());
+                    };
                     self.token.starts_line |= body[..len].contains(&b'\n');
-                    return Some(at + len + 4);
+                    len + 4
                 }
-                None => {
-                    let problem = Problem::new(Code::Unterminated, self.token.pos, "this comment has no closing `*/`");
-                    self.fail(problem, self.text.len());
+                &[first, ..] => {
+                    let info = BYTES[usize::from(first)];
+                    return match info.class {
+                        Class::Word => self.word(at),
+                        Class::Digit => self.number(at),
+                        Class::Quote => self.string(at),
+                        Class::Punctuation => match PAIRS.iter().find(|(pair, _)| rest.starts_with(*pair)) {
+                            Some(&(_, kind)) => self.finish(kind, at + 2),
+                            None => self.finish(info.kind, at + 1),
+                        },
+                        Class::Newline | Class::Other => self.other_character(at),
+                    };
                 }
-            },
-            [first, ..] => match PAIRS.iter().find(|(pair, _)| rest.starts_with(*pair)) {
-                Some(&(_, kind)) => self.finish(kind, at + 2),
-                None => match BYTES[usize::from(*first)].kind {
-                    Kind::Error => self.other_character(at),
-                    kind => self.finish(kind, at + 1),
-                },
-            },
+            };
         }
-        None
     }
 
     #[cold]
     fn other_character(&mut self, at: usize) {
         let character = self.text[at..].chars().next().unwrap_or_default();
         if unicode_ident::is_xid_start(character) {
-            return self.long_word(at);
+            return self.word(at);
         }
         self.fail(stray_character(character, self.token.pos), at + character.len_utf8());
     }
@@ -314,6 +329,11 @@ impl<'a> Lexer<'a> {
             self.finish(Kind::Name, self.token.pos.offset() + name.len());
         }
     }
+}
+
+#[inline]
+fn leading_spaces(window: [u8; 16]) -> usize {
+    u8x16::from_array(window).simd_eq(u8x16::splat(b' ')).to_bitmask().trailing_ones() as usize
 }
 
 /// How many of the leading bytes are ASCII letters, digits or `_`.

@@ -21,26 +21,26 @@ const SUFFIXES: [(&str, i64); 10] = [
 impl Lexer<'_> {
     /// Reads up to seven digits at once, without a loop whose length would have to be predicted.
     #[inline]
-    pub fn number(&mut self, start: usize) {
+    pub fn short_number(&mut self, start: usize, window: &[u8; 17]) {
         const EACH: u64 = u64::from_le_bytes([1; 8]);
-        let window = self.window(start);
-        let digits = u128::from_le_bytes(window) as u64 ^ (EACH * u64::from(b'0'));
+        let [bytes @ .., _] = *window;
+        let digits = u128::from_le_bytes(bytes) as u64 ^ (EACH * u64::from(b'0'));
         let others = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80);
         let len = others.trailing_zeros() as usize / 8;
         let next = window[len];
         if len == 8 || next == b'.' || next == b'_' || next.is_ascii_alphabetic() {
-            return self.long_number(start);
+            return self.number(start);
         }
         let mut value = digits << (64 - 8 * len);
         value = (value * 10 + (value >> 8)) & 0x00ff_00ff_00ff_00ff;
         value = (value * 100 + (value >> 16)) & 0x0000_ffff_0000_ffff;
         value = (value.wrapping_mul(10_000) + (value >> 32)) & 0xffff_ffff;
-        self.token.value = Constant::int(value as i64, self.symbols);
+        self.token.value = Constant::small_int(value as u32);
         self.finish(Kind::Number, start + len);
     }
 
     #[inline(never)]
-    fn long_number(&mut self, start: usize) {
+    pub fn number(&mut self, start: usize) {
         let text = self.text;
         let skip = |from: usize, part: fn(&u8) -> bool| from + text[from..].bytes().take_while(part).count();
         let whole_end = skip(start, u8::is_ascii_digit);

@@ -9,8 +9,6 @@ mod reason;
 mod report;
 mod schedule;
 mod table;
-#[cfg(test)]
-mod tests;
 
 use bitflags::bitflags;
 use la_arena::Arena;

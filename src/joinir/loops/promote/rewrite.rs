@@ -207,8 +207,6 @@ impl LoopWalk<'_, '_> {
     }
 
     pub(super) fn set_operand(&mut self, set: CharSet) -> Operand {
-        let mut members = bumpalo::collections::Vec::with_capacity_in(128, self.cx.scratch);
-        members.extend(set.characters());
-        Constant::string(self.cx.symbols.intern(str::from_utf8(&members).expect("the members are ASCII"))).into()
+        Constant::string(self.cx.symbols.intern(set.spell(&mut [0; 256]))).into()
     }
 }

@@ -41,8 +41,16 @@ impl CharSet {
         Self(if invert { !self.0 } else { self.0 })
     }
 
-    pub fn characters(self) -> impl Iterator<Item = u8> {
-        (0..128).filter(move |bit| self.0 >> bit & 1 == 1)
+    /// The members as text, in a buffer.
+    pub fn spell(self, buffer: &mut [u8; 256]) -> &str {
+        let mut len = 0_u8;
+        for (group, bits) in (0..).zip(self.0.to_le_bytes()) {
+            for bit in 0..8 {
+                buffer[usize::from(len)] = 8 * group + bit;
+                len += bits >> bit & 1;
+            }
+        }
+        str::from_utf8(&buffer[..len.into()]).expect("the members are ASCII")
     }
 }
 

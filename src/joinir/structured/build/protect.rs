@@ -30,7 +30,7 @@ pub(super) enum Exit {
 bitflags! {
     /// The exits that lead through a cleanup. The bit is also what `action` holds at run time.
     #[derive(Clone, Copy, PartialEq, Eq)]
-    pub(super) struct Actions: u16 {
+    pub(super) struct Actions: u32 {
         const BREAK = 1;
         const CONTINUE = 2;
         const RETURN = 4;

@@ -174,3 +174,6 @@ impl Dominators {
         (first..first + self.subtree_size[upper.index()]).contains(&self.preorder[lower.index()])
     }
 }
+
+#[cfg(test)]
+mod tests;
