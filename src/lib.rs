@@ -28,6 +28,10 @@ pub use mir::Program;
 pub use modules::{FileSystem, MemorySources, Sources};
 pub use vm::{Limits, RuntimeError, RuntimeErrorKind, StackFrame, Value, Vm};
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct EmbeddingGuide;
+
 /// The data of each stage, to read. An [`Observer`] gets all but MIR, which is in [`Program::functions`].
 pub mod ir {
     pub use crate::base::{BinaryOp, CompareOp, Constant, ConstantKind, Interner, List, Pos, Symbol, UnaryOp};

@@ -8,6 +8,7 @@ use std::ops::Index;
 pub use binding::{Binding, BindingFlags, BindingId};
 use la_arena::Arena;
 
+use crate::base::limits::MAX_ERRORS_PER_FILE;
 use crate::base::{Code, Interner, Problem, Source, Symbol, did_you_mean, index_of, known};
 use crate::syntax::ast::{Ast, Name, NameId, Role};
 
@@ -72,7 +73,13 @@ impl Resolver {
             };
             match visible.map(|id| &mut arena[la_arena::Idx::from(id)]) {
                 Some(binding) if !binding.flags.contains(BindingFlags::READ_ONLY) => binding.flags |= changed,
-                binding => problems.push(self.not_assignable(name, binding.as_deref(), symbols)),
+                _ if problems.len() >= MAX_ERRORS_PER_FILE => {}
+                Some(binding) => problems.push(read_only(name, binding, symbols)),
+                None => {
+                    problems.push(self.undeclared(name, symbols));
+                    // Later assignments are the same mistake.
+                    self.declare(name, base_flags, arena, symbols, problems);
+                }
             }
             visible
         }));
@@ -112,20 +119,22 @@ impl Resolver {
     }
 
     #[cold]
-    fn not_assignable(&self, name: &Name, read_only: Option<&Binding>, symbols: &Interner) -> Problem {
-        /// Bounds the search in a function with very many variables and errors.
+    fn undeclared(&self, name: &Name, symbols: &Interner) -> Problem {
+        /// Bounds the search in a function with very many variables.
         const CANDIDATES: usize = 200;
         let text = &symbols[name.symbol];
-        if let Some(binding) = read_only {
-            let problem = Problem::new(Code::NotAssignable, name.pos, format!("`{text}` cannot be assigned"));
-            return problem.related(binding.pos, "it is read-only");
-        }
         let in_scope = self.undo.iter().rev().take(CANDIDATES).map(|shadowing| &symbols[shadowing.symbol]);
         let declare = format!("declare it with `local {text} = …`");
         Problem::new(Code::UnknownName, name.pos, format!("assignment to the undeclared variable `{text}`")).help(
             did_you_mean(text, in_scope).map_or(declare.clone(), |nearest| format!("{nearest} Otherwise {declare}")),
         )
     }
+}
+
+#[cold]
+fn read_only(name: &Name, binding: &Binding, symbols: &Interner) -> Problem {
+    Problem::new(Code::NotAssignable, name.pos, format!("`{}` cannot be assigned", &symbols[name.symbol]))
+        .related(binding.pos, "it is read-only")
 }
 
 #[cold]

@@ -35,6 +35,8 @@ pub(super) struct Checker<'a> {
     owner: Option<BoxId>,
     /// Where errors go, unless it only matters whether there is one.
     problems: Option<Vec<Problem>>,
+    /// Where those of the function at hand start.
+    first_problem: usize,
     failures: usize,
 }
 
@@ -65,6 +67,7 @@ impl<'a> Checker<'a> {
             variable_names: &[],
             owner: None,
             problems,
+            first_problem: 0,
             failures: 0,
         };
         for index in functions {
@@ -72,6 +75,7 @@ impl<'a> Checker<'a> {
             let requirements = &loader.pool.workers[def.shard as usize].pipeline.requirements;
             checker.symbols = &program.shards[def.shard as usize].symbols;
             (checker.variable_names, checker.owner) = (&requirements.variable_names, def.owner);
+            checker.first_problem = checker.problems.as_ref().map_or(0, Vec::len);
             let mut rest = &requirements.list[checker.linker.requirements[index].clone()];
             while let Some(&requirement) = rest.split_off_first() {
                 checker.check(requirement, &mut rest);
@@ -99,9 +103,16 @@ impl<'a> Checker<'a> {
     /// Notes an error. Making one is slow, as it looks for a name to suggest.
     pub fn fail(&mut self, problem: impl FnOnce(&Self) -> Problem) {
         self.failures += 1;
-        if self.problems.is_some() && self.failures <= MAX_ERRORS_PER_FILE {
+        if self.problems.is_some() && self.failures <= 4 * MAX_ERRORS_PER_FILE {
             let problem = problem(self);
-            self.problems.get_or_insert_default().push(problem);
+            let problems = self.problems.get_or_insert_default();
+            // Within a function, each further use of an unknown name is the same mistake.
+            if !problems[self.first_problem..]
+                .iter()
+                .any(|earlier| earlier.code == Code::UnknownName && earlier.message == problem.message)
+            {
+                problems.push(problem);
+            }
         }
     }
 

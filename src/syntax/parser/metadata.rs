@@ -126,6 +126,11 @@ impl Parser<'_> {
     /// `@rune Name(arguments)`, or an older spelling such as `@hint(inline)`.
     pub(super) fn rune(&mut self) -> Parse<()> {
         self.bump();
+        let name = &self.lexer.symbols[self.token().word];
+        if self.at(Kind::Name) && !["rune", "hint", "contract", "intrinsic_candidate"].contains(&name) {
+            let what = format!("the macro `@{name}`");
+            return Err(self.unsupported(&what, "hakoc has no macros; write the code out, or use `@rune` for metadata"));
+        }
         self.eat_word(known::RUNE);
         self.declared_metadata(MetadataKind::Rune, |parser| {
             parser.word("the name of a rune")?;
