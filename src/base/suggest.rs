@@ -9,13 +9,32 @@ pub(crate) fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = 
     if name.len() > MAX_NAME_BYTES {
         return None;
     }
+    let (length, letters) = (name.chars().count(), Letters::of(name));
+    let tolerance = length.div_ceil(3).min(4).min(length.saturating_sub(1));
     let lowercase = name.to_lowercase();
-    let tolerance = name.chars().count().div_ceil(3).min(4);
     let (_, nearest) = candidates
         .into_iter()
         .filter(|candidate| *candidate != name && candidate.len().abs_diff(name.len()) <= 4 * tolerance)
+        .filter(|candidate| Letters::of(candidate).fewest_edits_to(&letters) <= tolerance)
         .map(|candidate| (strsim::osa_distance(&lowercase, &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, _)| distance <= tolerance && distance < name.chars().count())
+        .filter(|&(distance, _)| distance <= tolerance)
         .min()?;
     Some(format!("did you mean `{nearest}`?"))
+}
+
+/// How often a name has each letter. Comparing these rules most candidates out in linear time.
+struct Letters([u8; 32]);
+
+impl Letters {
+    /// Characters with the same low bits count as one, which also folds ASCII case.
+    fn of(name: &str) -> Self {
+        let mut counts = [0_u8; 32];
+        name.chars().for_each(|character| counts[character as usize % 32] += 1);
+        Self(counts)
+    }
+
+    /// An edit changes at most two counts.
+    fn fewest_edits_to(&self, other: &Self) -> usize {
+        self.0.iter().zip(other.0).map(|(own, other)| usize::from(own.abs_diff(other))).sum::<usize>().div_ceil(2)
+    }
 }

@@ -167,7 +167,9 @@ impl<'a> Parser<'a> {
         if self.syntax_errors == 0 {
             let offset = if at.kind == Kind::End { usize::MAX } else { at.pos.offset() };
             self.outcome.end = (self.visibility_blocks == 0).then_some(Boundary { offset, in_box: self.in_box });
-        } else if self.chunk_end == usize::MAX {
+        } else if self.chunk_end == usize::MAX
+            && self.lexer.problems.iter().all(|problem| problem.code != Code::TooDeep)
+        {
             self.blame_brackets();
         }
         self.outcome
@@ -176,7 +178,7 @@ impl<'a> Parser<'a> {
     /// After a missing bracket or quote every other error is noise, unless a stray character took its place.
     fn blame_brackets(&mut self) {
         let mut problems = std::mem::take(self.lexer.problems);
-        let is_cause = |problem: &Problem| matches!(problem.code, Code::StrayCharacter | Code::TooDeep);
+        let is_cause = |problem: &Problem| problem.code == Code::StrayCharacter;
         if let Some(unbalanced) = find_unbalanced(&mut self.lexer) {
             self.outcome.damaged = true;
             problems.retain(|problem| is_cause(problem) || problem.pos < unbalanced.pos);
