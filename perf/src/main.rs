@@ -1,18 +1,30 @@
 //! The command line of hakoc's measuring tools.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use bytesize::ByteSize;
 use clap::{Args, Parser, value_parser};
 use hakoc_perf::corpus::{MAX_DEPTH, Profile, Recipe, Size, Twin};
+use hakoc_perf::{gate, heap, race, scaling};
+
+#[global_allocator]
+static ALLOCATOR: dhat::Alloc = dhat::Alloc;
 
 /// Generated programs and measuring tools for hakoc.
 #[derive(Parser)]
+#[command(bin_name = "cargo perf")]
 enum Command {
     /// Write a generated program, with main.hako as its entry
     Corpus(CorpusArgs),
+    /// Profile the heap while compiling, and print the allocations of each stage
+    Heap(heap::Args),
+    /// Compare instruction and allocation counts with a baseline
+    Gate(gate::Args),
+    /// Time hakoc against Lua, LuaJIT and tcc
+    Race(race::Args),
+    /// Show how time and memory grow with ten times the input
+    Scaling(scaling::Args),
 }
 
 #[derive(Args)]
@@ -43,6 +55,10 @@ struct CorpusArgs {
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Corpus(args) => write_corpus(&args),
+        Command::Heap(args) => heap::run(&args),
+        Command::Gate(args) => gate::run(&args),
+        Command::Race(args) => race::run(&args),
+        Command::Scaling(args) => scaling::run(&args),
     }
 }
 
@@ -52,15 +68,8 @@ fn write_corpus(args: &CorpusArgs) -> Result<()> {
     if args.twins {
         for twin in [Twin::Lua, Twin::C] {
             let file = corpus.twin(twin).with_context(|| format!("the profile `{}` has no twins", args.profile))?;
-            write_file(&args.out, &file.path, &file.text)?;
+            file.write(&args.out)?;
         }
     }
-    corpus.files().iter().try_for_each(|file| write_file(&args.out, &file.path, &file.text))
-}
-
-fn write_file(folder: &Path, name: &str, text: &str) -> Result<()> {
-    let path = folder.join(name);
-    fs::create_dir_all(path.parent().unwrap_or(folder))
-        .and_then(|()| fs::write(&path, text))
-        .with_context(|| format!("cannot write `{}`", path.display()))
+    corpus.write(&args.out).map(drop)
 }

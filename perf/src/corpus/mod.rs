@@ -19,7 +19,12 @@ mod scope;
 mod tests;
 mod writer;
 
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
 pub use profile::{Profile, Twin};
+pub(crate) use program::FUNCTIONS_PER_MODULE;
 
 /// The deepest nesting that a recipe gets. Lua refuses twins that nest much deeper.
 pub const MAX_DEPTH: u32 = 150;
@@ -68,6 +73,17 @@ pub struct File {
     pub text: String,
 }
 
+impl File {
+    /// Writes the file under `folder`, and gives its path there.
+    pub fn write(&self, folder: &Path) -> Result<PathBuf> {
+        let path = folder.join(&self.path);
+        fs::create_dir_all(path.parent().unwrap_or(folder))
+            .and_then(|()| fs::write(&path, &self.text))
+            .with_context(|| format!("cannot write `{}`", path.display()))?;
+        Ok(path)
+    }
+}
+
 /// A generated program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Corpus {
@@ -85,6 +101,12 @@ impl Corpus {
     /// The entry, then the modules and manifests, which only [`Profile::Modules`] has.
     pub fn files(&self) -> &[File] {
         &self.files
+    }
+
+    /// Writes every file under `folder`, and gives the path of the entry.
+    pub fn write(&self, folder: &Path) -> Result<PathBuf> {
+        self.files.iter().try_for_each(|file| file.write(folder).map(drop))?;
+        Ok(folder.join(&self.entry().path))
     }
 
     /// How many functions were generated, apart from those that call them and print.

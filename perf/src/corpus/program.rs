@@ -6,7 +6,7 @@ use super::writer::Writer;
 use super::{File, MAX_DEPTH, Profile, Recipe, Size, Twin};
 
 const FUNCTIONS_PER_BOX: usize = 25;
-const FUNCTIONS_PER_MODULE: usize = 6;
+pub(crate) const FUNCTIONS_PER_MODULE: usize = 6;
 /// The first functions of a box call nothing and are the only ones called, so chains of calls stay short.
 const LEAVES_PER_BOX: usize = 3;
 const MOST_IMPORTS: usize = 4;
