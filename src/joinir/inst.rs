@@ -210,6 +210,8 @@ pub enum Op {
     /// `arguments…`: creates a box and runs its field initialisers and `birth`; or creates the enum variant
     /// of a name such as `Option::Some`, with its payload.
     New(Symbol),
+    /// Creates a box and runs its field initialisers, but not `birth`. Only MIR JSON has these.
+    Allocate(Symbol),
     /// `name, value…`: creates a record, or an enum variant with named fields. The names are constants.
     NewRecord(Symbol),
     /// `record, name, value…`: a copy of a record with some fields replaced. The names are constants.
@@ -227,6 +229,8 @@ pub enum Op {
     Cast(Symbol),
     /// `value`: a variant's payload at this index; any other value is its own payload.
     Payload(u32),
+    /// `variant`: its place among those of its enum, from 0. Only MIR JSON has these.
+    Tag,
 
     /// Ends the protection that the innermost `Try` began.
     EndTry,

@@ -12,4 +12,4 @@ pub use graph::{Block, BlockId, Graph, Terminator};
 pub(crate) use graph::{BlockData, GraphBuilder, GraphMark, GraphPools};
 pub use inst::{Inst, LambdaOffset, Op, Operand, OperandKind, Operands, Probe, Skip, SlotId, ValueId};
 pub(crate) use print::{print_block_body, print_inst, ssa_operand, ssa_operands};
-pub(crate) use verify::{VerifyError, verify_graph};
+pub(crate) use verify::{Dominators, VerifyError, verify_graph};

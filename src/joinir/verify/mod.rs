@@ -107,11 +107,11 @@ fn check_edges<Tail: Copy + Into<Terminator>>(
 fn takes(op: Op, operands: usize) -> bool {
     const ANY: usize = usize::MAX;
     let counts: RangeInclusive<usize> = match op {
-        Op::LoadSlot(_) | Op::EndTry | Op::Caught => 0..=0,
+        Op::LoadSlot(_) | Op::Allocate(_) | Op::EndTry | Op::Caught => 0..=0,
         Op::Copy | Op::Unary(_) | Op::StoreSlot(_) | Op::GetField(_) | Op::IsType(_) | Op::Cast(_) | Op::Payload(_) => {
             1..=1
         }
-        Op::FailureMessage | Op::Rethrow | Op::RethrowFatal | Op::NoMatch => 1..=1,
+        Op::Tag | Op::FailureMessage | Op::Rethrow | Op::RethrowFatal | Op::NoMatch => 1..=1,
         Op::Binary(_) | Op::Compare(_) | Op::SetField(_) | Op::GetIndex => 2..=2,
         Op::SetIndex | Op::Probe(Probe::InSet) => 3..=3,
         Op::Probe(Probe::Compare(_) | Probe::Find) => 4..=4,
@@ -127,7 +127,7 @@ fn takes(op: Op, operands: usize) -> bool {
 }
 
 /// The dominator tree, numbered in preorder so that a query takes constant time.
-struct Dominators {
+pub(crate) struct Dominators {
     preorder: Vec<usize>,
     subtree_size: Vec<usize>,
 }
@@ -135,7 +135,7 @@ struct Dominators {
 impl Dominators {
     /// The iteration of Cooper, Harvey and Kennedy. As each block has an earlier predecessor, its dominators
     /// all come before it, and block numbers can stand in for reverse postorder.
-    fn new(predecessors: &[Vec<usize>]) -> Result<Self, VerifyError> {
+    pub fn new(predecessors: &[Vec<usize>]) -> Result<Self, VerifyError> {
         let count = predecessors.len();
         if let Some(block) = (1..count).find(|&block| predecessors[block].first().is_none_or(|&first| first >= block)) {
             return Err(VerifyError { block: BlockId(block as u32), fault: Fault::Unreachable });
@@ -169,7 +169,7 @@ impl Dominators {
         Ok(Self { preorder, subtree_size })
     }
 
-    fn dominates(&self, upper: BlockId, lower: BlockId) -> bool {
+    pub fn dominates(&self, upper: BlockId, lower: BlockId) -> bool {
         let first = self.preorder[upper.index()];
         (first..first + self.subtree_size[upper.index()]).contains(&self.preorder[lower.index()])
     }

@@ -33,6 +33,20 @@ impl Selector<'_> {
         }
     }
 
+    /// Anything but an instance has no `birth` to leave out.
+    pub fn allocate(&mut self, dst: Dst, name: &str) {
+        match self.global(name) {
+            Some(Global::Box(id)) if self.function.program.boxes[id].kind == BoxKind::Instance => {
+                let object = self.temporary();
+                self.world.class(id);
+                self.make(Dst(object), id, Box::default());
+                self.set_up(object, id, &[]);
+                self.copy(dst, Source::Reg(object));
+            }
+            _ => self.construct(dst, name, &[]),
+        }
+    }
+
     fn construct_builtin(&mut self, dst: Dst, name: &str, operands: &[Operand]) {
         match library::constructor(name) {
             _ if self.call_host(dst, name, operands) => {}

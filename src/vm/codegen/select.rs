@@ -133,6 +133,7 @@ impl<'a> Selector<'a> {
             }
 
             Op::New(name) => self.construct(dst, self.text(name), operands),
+            Op::Allocate(name) => self.allocate(dst, self.text(name)),
             Op::NewRecord(name) => self.construct_record(dst, self.text(name), operands),
             Op::With => self.call_builtin(dst, &internal::WITH, None, operands),
             Op::NewMap => self.call_builtin(dst, &internal::MAP, None, operands),
@@ -147,6 +148,7 @@ impl<'a> Selector<'a> {
 
             Op::IsType(name) => self.call_builtin(dst, &internal::IS, Some(self.type_name(name).into()), operands),
             Op::Cast(name) => self.call_builtin(dst, &internal::CAST, Some(self.type_name(name).into()), operands),
+            Op::Tag => self.call_builtin(dst, &internal::TAG, None, operands),
             Op::Payload(index) => {
                 let src = self.reg(operands[0]);
                 self.emit(Instr::Payload { dst, src, index });

@@ -1,6 +1,7 @@
 //! Operations of the language that are too rare for an instruction of their own.
 
 use super::{Builtin, builtin, collections};
+use crate::base::index_of;
 use crate::vm::error::{Failure, Outcome, fail};
 use crate::vm::host_value::Value;
 use crate::vm::machine::Machine;
@@ -23,6 +24,13 @@ pub(in crate::vm) static HOST: Builtin = builtin(&["host"], ANY, host);
 /// `object`: runs its initialisers.
 pub(in crate::vm) static SET_UP: Builtin = builtin(&["set_up"], ANY, |vm, args| {
     args[0].as_object().map_or(Ok(()), |object| vm.set_up(&args[0], object)).map(|()| Val::NULL)
+});
+
+/// `variant`. An enum's variants follow it among the boxes.
+pub(in crate::vm) static TAG: Builtin = builtin(&["tag"], ANY, |vm, args| {
+    let class = args[0].as_object().filter(|_| args[0].kind() == Kind::Variant).map(|variant| variant.class());
+    let tag = class.and_then(|id| index_of(id).checked_sub(index_of(vm.world.program.0.boxes[id].parent?) + 1));
+    tag.map(Val::from).ok_or_else(|| vm.expected("an enum variant", &args[0]))
 });
 
 /// `message` or `message, help`
