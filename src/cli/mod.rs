@@ -24,6 +24,10 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(args: &Args) -> Result<u8, Failure> {
+    if let Some(path) = &args.mir_json_file {
+        let program = Program::from_mir_json(&path.display().to_string(), &files::read_text(path)?)?;
+        return use_program(&program, args);
+    }
     let subject = match args.emit() {
         Some(stage) if stage < Emit::Mir => Some(Subject::Stage(stage)),
         _ => args.explain.then_some(Subject::Loops(args.format)),
@@ -73,7 +77,10 @@ fn timed<T>(args: &Args, compile: impl FnOnce(Option<&mut dyn Observer>) -> T) -
 }
 
 fn use_program(program: &Program, args: &Args) -> Result<u8, Failure> {
-    let Some(stage) = args.emit() else { return run(program, args) };
+    if let Some(path) = &args.emit_mir_json {
+        return files::write_whole(path, |out| program.write_mir_json(out)).map(|()| 0);
+    }
+    let Some(stage) = args.emit() else { return if args.check { Ok(0) } else { run(program, args) } };
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match stage {
         Emit::Bytecode => write!(out, "{}", program.bytecode()),

@@ -1,6 +1,7 @@
 //! MIR: SSA with block parameters, the two routes that lead to it, and the linked program that holds it.
 
 mod from_structured;
+mod json;
 mod print;
 mod program;
 
