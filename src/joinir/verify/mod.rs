@@ -6,7 +6,11 @@
 //! - an instruction has as many operands as its operation takes;
 //! - every operand is a constant or a value whose definition dominates it.
 
+mod dominators;
+
 use std::ops::RangeInclusive;
+
+pub(crate) use dominators::Dominators;
 
 use super::{Block, BlockId, Graph, Op, Operand, OperandKind, Probe, Skip, Terminator, ValueId};
 
@@ -124,55 +128,6 @@ fn takes(op: Op, operands: usize) -> bool {
         Op::With => return !operands.is_multiple_of(2),
     };
     counts.contains(&operands)
-}
-
-/// The dominator tree, numbered in preorder so that a query takes constant time.
-pub(crate) struct Dominators {
-    preorder: Vec<usize>,
-    subtree_size: Vec<usize>,
-}
-
-impl Dominators {
-    /// The iteration of Cooper, Harvey and Kennedy. As each block has an earlier predecessor, its dominators
-    /// all come before it, and block numbers can stand in for reverse postorder.
-    pub fn new(predecessors: &[Vec<usize>]) -> Result<Self, VerifyError> {
-        let count = predecessors.len();
-        if let Some(block) = (1..count).find(|&block| predecessors[block].first().is_none_or(|&first| first >= block)) {
-            return Err(VerifyError { block: BlockId(block as u32), fault: Fault::Unreachable });
-        }
-        let mut parent: Vec<usize> = predecessors.iter().map(|list| list.first().copied().unwrap_or(0)).collect();
-        // The last search that passed each block. Stopping there keeps a join of many edges linear.
-        let (mut passed_by, mut search) = (vec![0_usize; count], 0);
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for block in 1..count {
-                search += 1;
-                let mut common = parent[block];
-                for mut other in predecessors[block].iter().copied() {
-                    while other != common && passed_by[other] != search {
-                        let deeper = if other > common { &mut other } else { &mut common };
-                        passed_by[*deeper] = search;
-                        *deeper = parent[*deeper];
-                    }
-                }
-                changed |= std::mem::replace(&mut parent[block], common) != common;
-            }
-        }
-        let mut subtree_size = vec![1; count];
-        (1..count).rev().for_each(|block| subtree_size[parent[block]] += subtree_size[block]);
-        let (mut preorder, mut next_child) = (vec![0; count], vec![1; count]);
-        for block in 1..count {
-            preorder[block] = next_child[parent[block]];
-            next_child[parent[block]] += subtree_size[block];
-            next_child[block] = preorder[block] + 1;
-        }
-        Ok(Self { preorder, subtree_size })
-    }
-
-    pub fn dominates(&self, upper: BlockId, lower: BlockId) -> bool {
-        let first = self.preorder[upper.index()];
-        (first..first + self.subtree_size[upper.index()]).contains(&self.preorder[lower.index()])
-    }
 }
 
 #[cfg(test)]
