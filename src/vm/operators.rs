@@ -13,6 +13,7 @@ pub(super) fn arithmetic(op: BinaryOp, left: &Val, right: &Val) -> Option<Val> {
     if let (Some(left), Some(right)) = (left.as_int(), right.as_int()) {
         return op.on_ints(left, right).map(Val::from);
     }
+    std::hint::cold_path();
     let (left, right) = match (left.as_float(), right.as_float()) {
         (Some(left), Some(right)) => (left, right),
         (Some(left), None) if op == BinaryOp::Add => (left, right.as_int()? as f64),
@@ -63,6 +64,7 @@ pub(super) fn compare(op: CompareOp, left: &Val, right: &Val) -> Option<bool> {
     if let (Some(left), Some(right)) = (left.as_int(), right.as_int()) {
         return Some(op.holds(left.cmp(&right)));
     }
+    std::hint::cold_path();
     if let (Some(left), Some(right)) = (left.as_float(), right.as_float()) {
         return Some(left.partial_cmp(&right).is_some_and(|order| op.holds(order)));
     }

@@ -175,7 +175,7 @@ impl Fields for Source {
     }
 }
 
-impl Fields for (u32, Source) {
+impl<Key: Fields> Fields for (Key, Source) {
     fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
         self.0.visit(visit);
         self.1.visit(visit);
@@ -270,6 +270,10 @@ instructions! {
     IfLeK { when: bool, left: Reg, right: Val, to: Label }
     IfGtK { when: bool, left: Reg, right: Val, to: Label }
     IfGeK { when: bool, left: Reg, right: Val, to: Label }
+    /// Repeats a loop by adding `step` to an integer, if the sum is below the limit, or at it if `inclusive`.
+    /// In any other case it does nothing, and the plain instructions for this follow.
+    Repeat { inclusive: bool, counter: Reg, step: u32, limit: Reg, to: Label }
+    RepeatK { inclusive: bool, counter: Reg, step: u32, to: Label, limit: Val }
     /// Tests for an object of the named type, or another value of one of the `kinds`.
     IfType { when: bool, src: Reg, name: Symbol, kinds: u32, to: Label }
 
@@ -290,6 +294,8 @@ instructions! {
     Step {}
     Try { handler: Label }
     EndTry {}
+    /// Raises a failure again. Any other value does nothing.
+    Rethrow { fatal: bool, src: Reg }
 
     // Method calls with a fast path for the built-in method that they usually mean.
     Length { dst: Dst, name: Symbol, receiver: Reg }
@@ -307,6 +313,8 @@ instructions! {
     InitField { object: Reg, slot: u32, src: Reg }
     /// Makes an object from its box's template, with these slots filled in. If `strict`, none may be `null`.
     Make { strict: bool, dst: Dst, class: BoxId, fields: Box<[(u32, Source)]> }
+    /// Copies a record, with the named fields replaced.
+    With { dst: Dst, record: Reg, fields: Box<[(Symbol, Source)]> }
     MakeArray { dst: Dst, elements: Box<[Source]> }
     MakeClosure { dst: Dst, function: FunctionId, captures: Box<[Source]> }
     Capture { dst: Dst, closure: Reg, index: u32 }

@@ -13,7 +13,7 @@ use crate::vm::world::{FieldDef, ME, Setup};
 /// A box with more initialisers than this runs them in one slow instruction, which keeps each `new` small.
 const MAX_INLINE_SETUP: usize = 8;
 
-impl Selector<'_> {
+impl<'a> Selector<'a> {
     pub fn construct(&mut self, dst: Dst, name: &str, operands: &[Operand]) {
         let Some(Global::Box(id)) = self.global(name) else { return self.construct_builtin(dst, name, operands) };
         match self.function.program.boxes[id].kind {
@@ -130,7 +130,7 @@ impl Selector<'_> {
         let mut is_given = vec![false; self.world.class(id).template.len()];
         let mut fields = Vec::new();
         for pair in operands.chunks_exact(2) {
-            let text = pair[0].as_constant().and_then(|name| name.as_string()).map_or("", |name| self.text(name));
+            let text = self.field_name(pair[0]);
             let field = self.world.names.intern(text);
             let class = self.world.built(id);
             let Some(&FieldDef::Stored(slot)) = class.fields.get(&field) else {
@@ -155,6 +155,17 @@ impl Selector<'_> {
         self.make(Dst(object), id, fields.into());
         self.set_up(object, id, &is_given);
         self.copy(dst, Source::Reg(object));
+    }
+
+    pub fn with(&mut self, dst: Dst, operands: &[Operand]) {
+        let record = self.reg(operands[0]);
+        let field = |pair: &[Operand]| (self.world.names.intern(self.field_name(pair[0])), self.source(pair[1]));
+        let fields = operands[1..].chunks_exact(2).map(field).collect();
+        self.emit(Instr::With { dst, record, fields });
+    }
+
+    fn field_name(&self, operand: Operand) -> &'a str {
+        operand.as_constant().and_then(|name| name.as_string()).map_or("", |name| self.text(name))
     }
 
     fn make(&mut self, dst: Dst, class: BoxId, fields: Box<[(u32, Source)]>) {

@@ -21,6 +21,7 @@ pub(super) fn lay_out(mut draft: Draft, top: Top) -> Body {
             lines.extend_from_slice(own)
         }
         finish_block(&draft, &mut lines, starts[block], block, order.get(nth + 1).copied());
+        fuse_repeat(&mut lines, starts[block], block);
     }
     let resolve = |(pc, mut line): (usize, Line)| {
         line.instr.map_labels(|label| Label::between(pc, starts[label.block()]));
@@ -69,5 +70,28 @@ fn finish_block(draft: &Draft, lines: &mut Vec<Line>, start: usize, block: usize
         allowance -= copied.len();
         lines.pop();
         lines.extend_from_slice(copied);
+    }
+}
+
+/// Puts a shortcut before the step and the test that repeat a counting loop at the end of `block`.
+fn fuse_repeat(lines: &mut Vec<Line>, start: usize, block: usize) {
+    let end = lines.len() - usize::from(matches!(lines[start..], [.., Line { instr: Instr::Jump { .. }, .. }]));
+    let [.., add, test] = &lines[start..end] else { return };
+    let Instr::AddK { dst, left: counter, ref right } = add.instr else { return };
+    let Some(step) = right.as_int().and_then(|step| u32::try_from(step).ok()) else { return };
+    let inclusive = matches!(test.instr, Instr::IfLe { .. } | Instr::IfLeK { .. });
+    let (left, to, instr) = match test.instr {
+        Instr::IfLt { when: true, left, right: limit, to } | Instr::IfLe { when: true, left, right: limit, to }
+            if limit != counter =>
+        {
+            (left, to, Instr::Repeat { inclusive, counter, step, limit, to })
+        }
+        Instr::IfLtK { when: true, left, ref right, to } | Instr::IfLeK { when: true, left, ref right, to } => {
+            (left, to, Instr::RepeatK { inclusive, counter, step, limit: right.clone(), to })
+        }
+        _ => return,
+    };
+    if dst.0 == counter && left == counter && to.block() <= block {
+        lines.insert(end - 2, Line { instr, pos: add.pos });
     }
 }

@@ -135,7 +135,7 @@ impl<'a> Selector<'a> {
             Op::New(name) => self.construct(dst, self.text(name), operands),
             Op::Allocate(name) => self.allocate(dst, self.text(name)),
             Op::NewRecord(name) => self.construct_record(dst, self.text(name), operands),
-            Op::With => self.call_builtin(dst, &internal::WITH, None, operands),
+            Op::With => self.with(dst, operands),
             Op::NewMap => self.call_builtin(dst, &internal::MAP, None, operands),
             Op::NewArray => {
                 let elements = self.sources(operands);
@@ -157,8 +157,10 @@ impl<'a> Selector<'a> {
             Op::EndTry => self.emit(Instr::EndTry {}),
             Op::Caught => self.call_builtin(dst, &internal::CAUGHT, None, operands),
             Op::FailureMessage => self.call_builtin(dst, &internal::MESSAGE, None, operands),
-            Op::Rethrow => self.call_builtin(dst, &internal::RETHROW, None, operands),
-            Op::RethrowFatal => self.call_builtin(dst, &internal::RETHROW_FATAL, None, operands),
+            Op::Rethrow | Op::RethrowFatal => {
+                let src = self.reg(operands[0]);
+                self.emit(Instr::Rethrow { fatal: inst.op == Op::RethrowFatal, src });
+            }
             Op::NoMatch => self.call_builtin(dst, &internal::NO_MATCH, None, operands),
 
             Op::Probe(probe) => {
@@ -176,7 +178,9 @@ impl<'a> Selector<'a> {
                 self.emit(Instr::SkipSame { dst, args });
             }
         }
-        if matches!(inst.op, Op::StoreSlot(_) | Op::SetField(_) | Op::EndTry) && self.usage.reads(result) > 0 {
+        let has_no_result =
+            matches!(inst.op, Op::StoreSlot(_) | Op::SetField(_) | Op::EndTry | Op::Rethrow | Op::RethrowFatal);
+        if has_no_result && self.usage.reads(result) > 0 {
             self.emit(Instr::Load { dst, value: Val::NULL });
         }
     }

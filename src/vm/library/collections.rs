@@ -11,10 +11,13 @@ use crate::vm::machine::Machine;
 use crate::vm::operators::{equal, numeric_order};
 use crate::vm::value::{Kind, Map, Val};
 
+/// As in Hakorune, `get` ignores arguments after the first.
+const GET_ARITY: std::ops::RangeInclusive<usize> = 1..=usize::MAX;
+
 pub(super) static ARRAY: &[Builtin] = &[
     builtin(&["length", "len", "size"], 0..=0, |_, args| Ok(array(args).borrow().len().into())),
     builtin(&["isEmpty"], 0..=0, |_, args| Ok(array(args).borrow().is_empty().into())),
-    builtin(&["get", "[]"], 1..=1, |vm, args| {
+    builtin(&["get", "[]"], GET_ARITY, |vm, args| {
         Ok(element(vm, args)?.map(|at| array(args).borrow()[at].clone()).unwrap_or_default())
     }),
     builtin(&["set", "[]="], 2..=2, array_set),
@@ -40,7 +43,7 @@ pub(super) static ARRAY: &[Builtin] = &[
 pub(super) static MAP: &[Builtin] = &[
     builtin(&["size", "len", "length"], 0..=0, |_, args| Ok(map(args).borrow().len().into())),
     builtin(&["isEmpty"], 0..=0, |_, args| Ok((map(args).borrow().len() == 0).into())),
-    builtin(&["get", "[]", "getField"], 1..=1, |vm, args| Ok(look_up(vm, args)?.unwrap_or_default())),
+    builtin(&["get", "[]", "getField"], GET_ARITY, |vm, args| Ok(look_up(vm, args)?.unwrap_or_default())),
     builtin(&["has"], 1..=1, |vm, args| Ok(look_up(vm, args)?.is_some().into())),
     builtin(&["set", "[]=", "setField"], 2..=2, map_set),
     builtin(&["delete", "remove"], 1..=1, |vm, args| {
@@ -152,7 +155,8 @@ fn sort(elements: &mut [Val]) {
     });
 }
 
-fn key(vm: &mut Machine<'_>, value: &Val) -> Outcome<Val> {
+#[inline]
+pub(super) fn key(vm: &mut Machine<'_>, value: &Val) -> Outcome<Val> {
     if Map::is_key(value) { Ok(value.clone()) } else { vm.text_of(value) }
 }
 
@@ -163,9 +167,8 @@ fn look_up(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Option<Val>> {
 
 pub(in crate::vm) fn map_set(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
     let key = key(vm, &args[1])?;
-    let growth =
-        Some(map(args).borrow()).filter(|map| map.is_full() && map.get(&key).is_none()).map(|map| map.growth());
-    vm.reserve(growth.unwrap_or(0))?;
+    let growth = map(args).borrow().growth(&key);
+    vm.reserve(growth)?;
     map(args).borrow_mut().insert(&key, args[2].clone());
     Ok(Val::NULL)
 }

@@ -6,14 +6,11 @@ use crate::vm::error::{Failure, Outcome, fail};
 use crate::vm::host_value::Value;
 use crate::vm::machine::Machine;
 use crate::vm::value::{Kind, Map, Val};
-use crate::vm::world::FieldDef;
 
 const ANY: std::ops::RangeInclusive<usize> = 0..=usize::MAX;
 
 /// `key, value…`
 pub(in crate::vm) static MAP: Builtin = builtin(&["map"], ANY, map);
-/// `record, name, value…`
-pub(in crate::vm) static WITH: Builtin = builtin(&["with"], ANY, with);
 /// `value, type`
 pub(in crate::vm) static IS: Builtin = builtin(&["is"], ANY, is);
 /// `value, type`
@@ -55,40 +52,12 @@ pub(in crate::vm) static MESSAGE: Builtin = builtin(&["message"], ANY, |vm, args
     None => Ok(Val::NULL),
 });
 
-pub(in crate::vm) static RETHROW: Builtin = builtin(&["rethrow"], ANY, |_, args| rethrow(&args[0], false));
-pub(in crate::vm) static RETHROW_FATAL: Builtin = builtin(&["rethrow_fatal"], ANY, |_, args| rethrow(&args[0], true));
-
-fn rethrow(value: &Val, as_fatal: bool) -> Outcome<Val> {
-    let Some(failure) = value.as_failure() else { return Ok(Val::NULL) };
-    Err(Box::new(Failure { is_fatal: failure.is_fatal || as_fatal, ..failure.clone() }))
-}
-
 pub(super) fn map(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
-    let map = vm.world.heap.map(Map::with_capacity(args.len() / 2));
+    let mut map = Map::with_capacity(args.len() / 2);
     for pair in args.chunks_exact(2) {
-        collections::map_set(vm, &[map.clone(), pair[0].clone(), pair[1].clone()])?;
+        map.insert(&collections::key(vm, &pair[0])?, pair[1].clone());
     }
-    Ok(map)
-}
-
-fn with(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
-    let Some(record) = args[0].as_object().filter(|_| args[0].kind() == Kind::Record) else {
-        return Err(vm.expected("a record before `with`", &args[0]));
-    };
-    let class = vm.world.built(record.class());
-    let copy = vm.world.instantiate(record.class(), class);
-    let slots = copy.as_object().map(|copy| copy.slots()).unwrap_or_default();
-    // A cached property may depend on the fields that change, so it is not carried over.
-    let is_stored = |slot: usize| matches!(class.fields[&class.slot_names[slot]], FieldDef::Stored(_));
-    (0..slots.len()).filter(|&slot| is_stored(slot)).for_each(|slot| drop(slots[slot].replace(record.get(slot))));
-    for pair in args[1..].chunks_exact(2) {
-        let name = vm.str(&pair[0])?;
-        match vm.world.names.get(name).and_then(|name| class.fields.get(&name)) {
-            Some(&FieldDef::Stored(slot)) => drop(slots[slot as usize].replace(pair[1].clone())),
-            _ => return Err(vm.no_field(&args[0], name)),
-        }
-    }
-    Ok(copy)
+    Ok(vm.world.heap.map(map))
 }
 
 pub(super) fn is(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {

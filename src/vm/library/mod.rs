@@ -42,7 +42,7 @@ impl Builtin {
     pub fn check_arity(&self, name: &str, given: usize) -> Outcome<()> {
         match (*self.arity.start(), *self.arity.end()) {
             _ if self.takes(given) => Ok(()),
-            (min, max) if min == max => Err(Failure::script(wrong_arity(name, min, given))),
+            (min, max) if min == max || max == usize::MAX => Err(Failure::script(wrong_arity(name, min, given))),
             (min, max) => Err(Failure::script(wrong_arity(name, format_args!("{min} to {max}"), given))),
         }
     }

@@ -20,8 +20,8 @@ pub(in crate::vm) fn length(receiver: &Val) -> Option<Val> {
 
 #[inline(always)]
 pub(in crate::vm) fn get(receiver: &Val, key: &Val) -> Option<Val> {
-    if let Some(array) = receiver.as_array() {
-        return Some(array.try_borrow().ok()?.get(index(key)?).cloned().unwrap_or_default());
+    if receiver.as_array().is_some() {
+        return receiver.element(index(key)?);
     }
     let map = receiver.as_map().filter(|_| Map::is_key(key))?;
     Some(map.try_borrow().ok()?.get(key).cloned().unwrap_or_default())
@@ -37,14 +37,12 @@ pub(in crate::vm) fn has(receiver: &Val, key: &Val) -> Option<Val> {
 pub(in crate::vm) fn set(heap: &Heap, receiver: &Val, key: &Val, value: &Val) -> Option<Val> {
     if let Some(array) = receiver.as_array() {
         let (index, value) = (index(key)?, value.clone());
-        let old = std::mem::replace(array.try_borrow_mut().ok()?.get_mut(index)?, value);
+        let old = array.try_borrow_mut().ok()?.get_mut(index)?.replace(value);
         drop(old);
         return Some(Val::NULL);
     }
     let mut map = receiver.as_map().filter(|_| Map::is_key(key))?.try_borrow_mut().ok()?;
-    if map.is_full() {
-        heap.charge((map.len() < SMALL).then(|| map.growth())?);
-    }
+    heap.charge(Some(map.growth(key)).filter(|&bytes| bytes <= SMALL)?);
     map.insert(key, value.clone());
     Some(Val::NULL)
 }
@@ -62,7 +60,10 @@ pub(in crate::vm) fn push(heap: &Heap, receiver: &Val, value: &Val) -> Option<Va
 
 #[inline(always)]
 pub(in crate::vm) fn pop(receiver: &Val) -> Option<Val> {
-    Some(receiver.as_array()?.try_borrow_mut().ok()?.pop().unwrap_or_default())
+    let mut array = receiver.as_array()?.try_borrow_mut().ok()?;
+    let last = array.last_mut()?.replace(Val::NULL);
+    array.pop();
+    Some(last)
 }
 
 #[inline(always)]

@@ -9,6 +9,7 @@ pub(super) enum Access {
     Call,
     Read,
     Write,
+    With,
     Type,
 }
 
@@ -20,6 +21,8 @@ pub(super) enum Answer {
     Once(u32),
     /// A method, or a computed property.
     Function(FunctionId),
+    /// Forwards a call to this method of the value in a slot.
+    Delegate(u16, Symbol),
     Is(bool),
 }
 
@@ -49,6 +52,6 @@ impl MemberCache {
 
 #[inline(always)]
 fn locate(shape: u32, name: Symbol, access: Access) -> (usize, u64) {
-    let query = name.index() * 4 + access as usize;
+    let query = name.index() * 5 + access as usize;
     ((query + shape as usize * 73) % LINES, u64::from(shape) << 32 | query as u64)
 }

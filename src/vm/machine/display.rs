@@ -26,10 +26,11 @@ struct Page {
 impl Machine<'_> {
     /// A value as a string, as `toString()` gives it.
     pub fn text_of(&mut self, value: &Val) -> Outcome<Val> {
-        match value.as_int() {
-            Some(int) => Ok(Val::digits(int)),
-            None if value.kind() == Kind::String => Ok(value.clone()),
-            None => self.join(std::slice::from_ref(value), ""),
+        match value.kind() {
+            Kind::Int => Ok(Val::digits(value.body() as i64)),
+            Kind::String => Ok(value.clone()),
+            Kind::Bool => Ok(bool_text(value).into()),
+            _ => self.join(std::slice::from_ref(value), ""),
         }
     }
 
@@ -79,7 +80,7 @@ impl Machine<'_> {
         let text = &mut page.text;
         let written = match value.kind() {
             Kind::Null => text.write_str("void"),
-            Kind::Bool => write!(text, "{}", value.body() != 0),
+            Kind::Bool => text.write_str(bool_text(value)),
             Kind::Int => text.write_str(itoa::Buffer::new().format(value.body() as i64)),
             Kind::Float => write!(text, "{}", f64::from_bits(value.body())),
             Kind::String => text.write_str(value.as_str().unwrap_or_default()),
@@ -144,4 +145,8 @@ impl Machine<'_> {
         }
         Ok(())
     }
+}
+
+fn bool_text(value: &Val) -> &'static str {
+    if value.body() == 0 { "false" } else { "true" }
 }

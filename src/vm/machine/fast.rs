@@ -45,7 +45,7 @@ impl Registers {
     #[inline(always)]
     unsafe fn take(self, reg: Reg) -> Val {
         // SAFETY: the register lies in the frame.
-        unsafe { self.0.byte_add(reg.bytes()).replace(Val::NULL) }
+        unsafe { (*self.0.byte_add(reg.bytes())).replace(Val::NULL) }
     }
 }
 
@@ -55,6 +55,7 @@ impl Machine<'_> {
     pub(super) fn run_fast(&mut self) {
         let code = self.code.instrs().as_ptr();
         let stack = self.stack.as_mut_ptr_range();
+        let frame_room = self.limits.call_depth.min(self.frames.capacity());
         // SAFETY: see the module's comment. Each instruction computes its result before it writes a register.
         unsafe {
             let mut pc = code.add(self.pc);
@@ -119,16 +120,31 @@ impl Machine<'_> {
                         jump_if!(or_slow!(compare(CompareOp::$op, $left, $right)), $when, $label)
                     };
                 }
+                macro_rules! repeat {
+                    ($inclusive:expr, $counter:expr, $step:expr, $limit:expr, $label:expr) => {{
+                        if let (Some(count), Some(limit)) = (get!($counter).as_int(), $limit.as_int()) {
+                            let count = count.wrapping_add(i64::from(*$step));
+                            if count < limit || (*$inclusive && count == limit) {
+                                regs.set(Dst(*$counter), count.into());
+                                jump!($label)
+                            }
+                        }
+                        std::hint::cold_path();
+                        next!()
+                    }};
+                }
                 // Starts a call, whose parameters from `$first` on are the values that `$args` refers to.
                 macro_rules! enter {
                     ($function:expr, $dst:expr, $top:expr, $first:expr, $args:expr) => {{
                         let (entry, args) = (*or_slow!(self.code.entries().get($function)), $args);
                         let callee = regs.0.byte_add($top.0.bytes());
-                        let fits = callee.addr() + entry.top.0.bytes() <= stack.end.addr()
-                            && self.frames.len() < self.limits.call_depth.min(self.frames.capacity());
+                        let fits =
+                            callee.addr() + entry.top.0.bytes() <= stack.end.addr() && self.frames.len() < frame_room;
                         or_slow!((fits && $first + args.len() == entry.params as usize).then_some(()));
-                        for (index, arg) in args.enumerate() {
-                            (*callee.add($first + index)).set(arg.clone());
+                        let mut param = callee.add($first);
+                        for arg in args {
+                            (*param).set(arg.clone());
+                            param = param.add(1);
                         }
                         let base = Reg::new(regs.0.offset_from_unsigned(stack.start));
                         let frame = Frame { resume: pc.offset_from_unsigned(code) as u32 + 1, base, dst: *$dst };
@@ -200,6 +216,12 @@ impl Machine<'_> {
                     Instr::IfLeK { when, left, right, to } => order!(Le, get!(left), right, when, to),
                     Instr::IfGtK { when, left, right, to } => order!(Gt, get!(left), right, when, to),
                     Instr::IfGeK { when, left, right, to } => order!(Ge, get!(left), right, when, to),
+                    Instr::Repeat { inclusive, counter, step, limit, to } => {
+                        repeat!(inclusive, counter, step, get!(limit), to)
+                    }
+                    Instr::RepeatK { inclusive, counter, step, limit, to } => {
+                        repeat!(inclusive, counter, step, limit, to)
+                    }
                     Instr::IfType { when, src, name, kinds, to } => match get!(src).as_object() {
                         Some(object) => {
                             let Answer::Is(holds) = member!(object, name, Type) else { break };
@@ -219,8 +241,24 @@ impl Machine<'_> {
                     }
                     Instr::CallMethod { dst, name, top, args } => {
                         let object = or_slow!(regs.read(or_slow!(args.first())).as_object());
-                        let Answer::Function(function) = member!(object, name, Call) else { break };
-                        enter!(index_of(function), dst, top, 0, args.iter().map(|arg| regs.read(arg)))
+                        match member!(object, name, Call) {
+                            Answer::Function(function) => {
+                                enter!(index_of(function), dst, top, 0, args.iter().map(|arg| regs.read(arg)))
+                            }
+                            Answer::Delegate(slot, method) => {
+                                let part = or_slow!(object.slots().get(usize::from(slot))).get();
+                                let Answer::Function(function) = member!(or_slow!(part.as_object()), &method, Call)
+                                else {
+                                    break;
+                                };
+                                let args = args
+                                    .iter()
+                                    .enumerate()
+                                    .map(|(nth, arg)| if nth == 0 { &part } else { regs.read(arg) });
+                                enter!(index_of(function), dst, top, 0, args)
+                            }
+                            _ => break,
+                        }
                     }
                     Instr::CallValue { dst, top, args } => {
                         let function = or_slow!(regs.read(or_slow!(args.first())).as_function());
@@ -248,6 +286,8 @@ impl Machine<'_> {
                         });
                         next!()
                     }
+                    Instr::Rethrow { src, .. } if get!(src).kind() == Kind::Failure => break,
+                    Instr::Rethrow { .. } => next!(),
                     Instr::EndTry {} => {
                         self.handlers.pop();
                         next!()
@@ -321,6 +361,22 @@ impl Machine<'_> {
                         let slots = or_slow!(made.as_object()).slots();
                         for (slot, source) in fields {
                             slots[*slot as usize].replace(regs.read(source).clone());
+                        }
+                        next!(dst, made)
+                    }
+                    Instr::With { dst, record, fields } => {
+                        let record = or_slow!(
+                            get!(record)
+                                .as_object()
+                                .filter(|_| get!(record).kind() == Kind::Record && !fields.is_empty())
+                        );
+                        let old = record.slots();
+                        let made =
+                            self.world.heap.object(Kind::Record, record.shape.get(), old.len(), |slot| old[slot].get());
+                        let slots = or_slow!(made.as_object()).slots();
+                        for (name, source) in fields {
+                            let Answer::Slot(slot) = member!(record, name, With) else { break 'run };
+                            slots[slot as usize].replace(regs.read(source).clone());
                         }
                         next!(dst, made)
                     }

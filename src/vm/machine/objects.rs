@@ -60,7 +60,15 @@ impl Machine<'_> {
                     }
                     return Ok(Resolved::Function(function));
                 }
-                Some(Method::Delegate { field, method }) => (args[0], name) = (self.field(&receiver, field)?, method),
+                Some(Method::Delegate { field, method }) => {
+                    if let Some(&FieldDef::Stored(slot)) = class.fields.get(&field)
+                        && let Ok(slot) = slot.try_into()
+                        && name != known::FINI
+                    {
+                        self.remember(object, name, Access::Call, Answer::Delegate(slot, method));
+                    }
+                    (args[0], name) = (self.field(&receiver, field)?, method);
+                }
                 None if is_field => {
                     let value = self.field(&receiver, name)?;
                     let Some(function) = value.as_function().map(|function| function.shape.get()) else {
@@ -134,8 +142,28 @@ impl Machine<'_> {
         Ok(resolved)
     }
 
+    pub(super) fn with(&mut self, receiver: &Val, names: &[Symbol], values: &[Val]) -> Outcome<Val> {
+        let Some(record) = receiver.as_object().filter(|_| receiver.kind() == Kind::Record) else {
+            fail!("`with` needs a record, not {}", self.describe(receiver))
+        };
+        // A cached property may depend on the fields that change, so it is not carried over.
+        let class = self.world.built(record.class());
+        let is_stored = |slot: usize| matches!(class.fields[&class.slot_names[slot]], FieldDef::Stored(_));
+        let mut fields: Vec<_> =
+            (0..class.template.len()).map(|slot| if is_stored(slot) { record.get(slot) } else { Val::NULL }).collect();
+        let is_plain = (0..fields.len()).all(is_stored);
+        for (&name, value) in names.iter().zip(values) {
+            let Some(&FieldDef::Stored(slot)) = self.world.built(record.class()).fields.get(&name) else {
+                return Err(self.no_field(receiver, &self.world.names[name]));
+            };
+            fields[slot as usize] = value.clone();
+            self.remember(record, name, Access::With, if is_plain { Answer::Slot(slot) } else { Answer::Unknown });
+        }
+        Ok(self.world.heap.object(Kind::Record, record.shape.get(), fields.len(), |slot| fields[slot].clone()))
+    }
+
     #[cold]
-    pub fn no_field(&self, receiver: &Val, name: &str) -> Box<Failure> {
+    fn no_field(&self, receiver: &Val, name: &str) -> Box<Failure> {
         let own = receiver.as_object().into_iter().flat_map(|object| self.world.built(object.class()).fields.keys());
         Failure::script(format!("{} has no field `{name}`", self.describe(receiver)))
             .help(did_you_mean(name, own.map(|&name| &self.world.names[name])))

@@ -70,6 +70,16 @@ impl Machine<'_> {
             Instr::Bits { op, .. } | Instr::BitsK { op, .. } => self.binary(op, &args[0], &args[1])?,
             Instr::Unary { op: UnaryOp::Weak, .. } => self.downgrade(&args[0])?,
             Instr::IfType { when, name, to, .. } => self.jump_on_type(&args[0], name, when, to),
+            Instr::With { ref fields, .. } => {
+                let names: Vec<_> = fields.iter().map(|&(name, _)| name).collect();
+                self.with(&args[0], &names, &args[1..])?
+            }
+            Instr::Rethrow { fatal, .. } => match args[0].as_failure() {
+                Some(failure) => {
+                    return Err(Box::new(Failure { is_fatal: failure.is_fatal || fatal, ..failure.clone() }));
+                }
+                None => Val::NULL,
+            },
             Instr::Step {} => self.step().map(|()| Val::NULL)?,
 
             // The hot loop declines these only when they fail.

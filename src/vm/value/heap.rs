@@ -55,7 +55,7 @@ impl Slot {
     #[inline(always)]
     pub fn replace(&self, value: Val) -> Val {
         // SAFETY: no reference into a slot outlives `get`.
-        unsafe { self.0.get().replace(value) }
+        unsafe { (*self.0.get()).replace(value) }
     }
 }
 
@@ -133,6 +133,13 @@ impl Val {
     pub fn as_array(&self) -> Option<&RefCell<Vec<Val>>> {
         // SAFETY: as in `as_object`.
         self.is(Kind::Array).then(|| unsafe { content(self.cell()) })
+    }
+
+    /// An element of an array, read without marking the array as borrowed.
+    #[inline(always)]
+    pub fn element(&self, index: usize) -> Option<Val> {
+        // SAFETY: cloning a value borrows no array.
+        unsafe { self.as_array()?.try_borrow_unguarded() }.ok()?.get(index).cloned()
     }
 
     #[inline(always)]
@@ -221,7 +228,7 @@ unsafe fn drain(header: *mut Header, mut take: impl FnMut(Val)) {
     unsafe {
         match (*header).kind {
             Kind::Array => content::<Vec<Val>>(header).take().into_iter().for_each(take),
-            Kind::Map => content::<Map>(header).borrow_mut().drain().for_each(take),
+            Kind::Map => content::<Map>(header).borrow_mut().drain(take),
             _ => {
                 let object = object(header);
                 object.slots.iter().for_each(|slot| take(slot.replace(Val::NULL)));
@@ -372,7 +379,7 @@ impl Heap {
                 array.capacity() * size_of::<Val>() + array.iter().map(text).sum::<usize>()
             } else if let Some(map) = container.as_map() {
                 let map = map.borrow();
-                map.footprint() + map.stored().map(|(key, value)| text(key) + text(value)).sum::<usize>()
+                map.footprint() + map.contents().map(text).sum::<usize>()
             } else {
                 // SAFETY: any other container is an object, and nothing writes to its slots meanwhile.
                 unsafe {

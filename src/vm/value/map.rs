@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
@@ -15,13 +16,16 @@ use super::{BY_CONTENT, Kind, Val};
 /// order that depends on it is visible to a program.
 #[derive(Default)]
 pub(in crate::vm) struct Map {
-    entries: HashTable<(Val, Val)>,
+    /// The values of the smallest integer keys, where at least a quarter of those were once in use.
+    dense: Box<[Option<Val>]>,
+    hashed: HashTable<(Val, Val)>,
+    len: usize,
     seed: RandomState,
 }
 
 impl Map {
     pub fn with_capacity(capacity: usize) -> Self {
-        Self { entries: HashTable::with_capacity(capacity), seed: RandomState::default() }
+        Self { hashed: HashTable::with_capacity(capacity), ..Self::default() }
     }
 
     /// Whether a value can serve as a key without being converted to text.
@@ -31,65 +35,113 @@ impl Map {
     }
 
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.len
     }
 
-    /// Whether another key would make the table grow.
-    pub fn is_full(&self) -> bool {
-        self.entries.len() == self.entries.capacity()
-    }
-
-    /// About how many bytes growing would add.
-    pub fn growth(&self) -> usize {
-        self.footprint().max(4 * size_of::<(Val, Val)>())
+    /// About how many bytes inserting a key would allocate.
+    #[inline(always)]
+    pub fn growth(&self, key: &Val) -> usize {
+        let has_room = self.hashed.len() < self.hashed.capacity() || self.dense_index(key).is_some();
+        if has_room || self.get(key).is_some() { 0 } else { (self.len + 4) * size_of::<(Val, Val)>() }
     }
 
     pub fn footprint(&self) -> usize {
-        self.entries.allocation_size()
+        size_of_val(&*self.dense) + self.hashed.allocation_size()
+    }
+
+    #[inline(always)]
+    fn dense_index(&self, key: &Val) -> Option<usize> {
+        small_integer(key, self.dense.len())
     }
 
     #[inline(never)]
     pub fn get(&self, key: &Val) -> Option<&Val> {
         let number = spelled_integer(key);
         let key = number.as_ref().unwrap_or(key);
-        self.entries.find(hash(&self.seed, key), |entry| same(&entry.0, key)).map(|entry| &entry.1)
+        match self.dense_index(key) {
+            Some(index) => self.dense[index].as_ref(),
+            None => self.hashed.find(hash(&self.seed, key), |entry| same(&entry.0, key)).map(|entry| &entry.1),
+        }
     }
 
     #[inline(never)]
     pub fn insert(&mut self, key: &Val, value: Val) {
         let number = spelled_integer(key);
         let key = number.as_ref().unwrap_or(key);
-        let code = hash(&self.seed, key);
-        match self.entries.find_mut(code, |entry| same(&entry.0, key)) {
-            Some(entry) => entry.1.set(value),
-            None => drop(self.entries.insert_unique(code, (key.clone(), value), |entry| hash(&self.seed, &entry.0))),
+        if let Some(index) = self.dense_index(key) {
+            self.len += usize::from(self.dense[index].is_none());
+            return self.dense[index] = Some(value);
         }
+        let code = hash(&self.seed, key);
+        if let Some(entry) = self.hashed.find_mut(code, |entry| same(&entry.0, key)) {
+            return entry.1.set(value);
+        }
+        let was_full = self.hashed.len() == self.hashed.capacity();
+        self.hashed.insert_unique(code, (key.clone(), value), |entry| hash(&self.seed, &entry.0));
+        self.len += 1;
+        if was_full {
+            self.extend_dense();
+        }
+    }
+
+    /// Moves integer keys out of the hash table, if enough of the next ones are in use.
+    #[cold]
+    fn extend_dense(&mut self) {
+        let end = (2 * self.len).next_power_of_two();
+        let count = self.hashed.iter().filter(|(key, _)| small_integer(key, end).is_some()).count();
+        if count == 0 || 4 * count < end - self.dense.len() {
+            return;
+        }
+        let mut dense = std::mem::take(&mut self.dense).into_vec();
+        dense.reserve_exact(end - dense.len());
+        dense.resize(end, None);
+        for (key, value) in self.hashed.extract_if(|(key, _)| small_integer(key, end).is_some()) {
+            dense[key.body as usize] = Some(value);
+        }
+        self.dense = dense.into();
+        self.hashed.shrink_to_fit(|entry| hash(&self.seed, &entry.0));
     }
 
     pub fn remove(&mut self, key: &Val) {
         let number = spelled_integer(key);
         let key = number.as_ref().unwrap_or(key);
-        if let Ok(entry) = self.entries.find_entry(hash(&self.seed, key), |entry| same(&entry.0, key)) {
-            entry.remove();
-        }
+        let was_there = match self.dense_index(key) {
+            Some(index) => self.dense[index].take().is_some(),
+            None => {
+                let entry = self.hashed.find_entry(hash(&self.seed, key), |entry| same(&entry.0, key));
+                entry.map(|entry| entry.remove()).is_ok()
+            }
+        };
+        self.len -= usize::from(was_there);
     }
 
     /// The entries, with their keys as strings and in the order of those.
     pub fn sorted(&self) -> Vec<(Val, Val)> {
         let text = |key: &Val| key.as_int().map_or_else(|| key.clone(), Val::digits);
-        let mut entries: Vec<_> = self.stored().map(|(key, value)| (text(key), value.clone())).collect();
-        entries.sort_unstable_by(|a, b| a.0.as_str().cmp(&b.0.as_str()));
+        let dense = (0..).zip(&self.dense).filter_map(|(key, value)| Some((Val::digits(key), value.clone()?)));
+        let mut entries: Vec<_> =
+            dense.chain(self.hashed.iter().map(|(key, value)| (text(key), value.clone()))).collect();
+        entries.sort_unstable_by(|a, b| a.0.as_text().zip(b.0.as_text()).map_or(Ordering::Equal, |(a, b)| a.order(b)));
         entries
     }
 
-    pub(super) fn stored(&self) -> impl Iterator<Item = &(Val, Val)> {
-        self.entries.iter()
+    /// Every value that the map holds, be it a key.
+    pub(super) fn contents(&self) -> impl Iterator<Item = &Val> {
+        self.dense.iter().flatten().chain(self.hashed.iter().flat_map(|(key, value)| [key, value]))
     }
 
-    /// Takes the values out, and gives the table's memory back.
-    pub fn drain(&mut self) -> impl Iterator<Item = Val> + use<> {
-        std::mem::take(&mut self.entries).into_iter().map(|(_, value)| value)
+    /// Takes the values out, and gives the memory back.
+    pub fn drain(&mut self, mut take: impl FnMut(Val)) {
+        self.len = 0;
+        std::mem::take(&mut self.dense).into_iter().flatten().for_each(&mut take);
+        std::mem::take(&mut self.hashed).into_iter().for_each(|(_, value)| take(value));
     }
+}
+
+/// A key as an index below `end`.
+#[inline(always)]
+fn small_integer(key: &Val, end: usize) -> Option<usize> {
+    (key.as_int()?.cast_unsigned() < end as u64).then_some(key.body as usize)
 }
 
 /// The integer whose decimal form is exactly this string.

@@ -219,6 +219,17 @@ impl Val {
             std::ptr::write(self, value);
         }
     }
+
+    /// Like `mem::replace`, but word by word: one wide read of two fresh narrow writes would stall.
+    #[inline(always)]
+    pub fn replace(&mut self, value: Self) -> Self {
+        // SAFETY: the old value's count goes to the result, and the place is filled again.
+        unsafe {
+            let old = Self::from_words(self.head.get(), std::ptr::read_volatile(&self.body));
+            std::ptr::write(self, value);
+            old
+        }
+    }
 }
 
 impl Clone for Val {
@@ -237,6 +248,7 @@ impl Drop for Val {
     #[inline(always)]
     fn drop(&mut self) {
         if let Some(count) = self.count() {
+            std::hint::cold_path();
             count.set(count.get() - 1);
             if count.get() == 0 {
                 // SAFETY: that was the last count.

@@ -65,7 +65,16 @@ impl Val {
     }
 
     /// The decimal digits of an integer.
+    #[inline]
     pub fn digits(value: i64) -> Self {
+        // Gathering the digits in a register avoids a trip through memory.
+        if (0..100_000_000).contains(&value) {
+            let (mut rest, mut bytes, mut len) = (value as u32, 0_u64, 0);
+            while len == 0 || rest > 0 {
+                (bytes, len, rest) = (bytes << 8 | u64::from(b'0' + (rest % 10) as u8), len + 1, rest / 10);
+            }
+            return Self::short(bytes.into(), len, 0);
+        }
         Self::string(itoa::Buffer::new().format(value), 0)
     }
 
@@ -269,10 +278,12 @@ impl<'a> Text<'a> {
     /// The order of two strings, by their bytes.
     #[inline(always)]
     pub fn order(self, other: Text<'_>) -> Ordering {
-        match (self.0.as_ascii_char(), other.0.as_ascii_char()) {
-            (Some(left), Some(right)) => left.cmp(&right),
-            _ => self.as_str().cmp(other.as_str()),
+        if (self.0.tag() | other.0.tag()) & COUNTED != 0 {
+            return self.as_str().cmp(other.as_str());
         }
+        // The first byte counts most. The length, in the place of the padding, tells `"a"` from `"a\0"`.
+        let key = |text: Text<'_>| text.packed().swap_bytes() | u128::from((text.0.head.get() >> 8) as u8);
+        key(self).cmp(&key(other))
     }
 
     /// This value's share of the memory of its buffer.
