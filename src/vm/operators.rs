@@ -13,21 +13,25 @@ pub(super) fn arithmetic(op: BinaryOp, left: &Val, right: &Val) -> Option<Val> {
     if let (Some(left), Some(right)) = (left.as_int(), right.as_int()) {
         return op.on_ints(left, right).map(Val::from);
     }
-    std::hint::cold_path();
     let (left, right) = match (left.as_float(), right.as_float()) {
         (Some(left), Some(right)) => (left, right),
         (Some(left), None) if op == BinaryOp::Add => (left, right.as_int()? as f64),
         (None, Some(right)) if op == BinaryOp::Add => (left.as_int()? as f64, right),
         _ => return None,
     };
-    Some(Val::from(match op {
+    on_floats(op, left, right).map(Val::from)
+}
+
+#[inline(always)]
+pub(super) fn on_floats(op: BinaryOp, left: f64, right: f64) -> Option<f64> {
+    Some(match op {
         BinaryOp::Add => left + right,
         BinaryOp::Sub => left - right,
         BinaryOp::Mul => left * right,
         BinaryOp::Div if right != 0.0 => left / right,
         BinaryOp::Rem => left % right,
         _ => return None,
-    }))
+    })
 }
 
 /// A prefix operator other than `weak`.

@@ -66,6 +66,10 @@ impl Label {
     }
 }
 
+/// A number of instructions to pass over, within a block.
+#[derive(Clone, Copy)]
+pub(in crate::vm) struct Over(pub u32);
+
 /// An operand in a list.
 #[derive(Clone)]
 pub(in crate::vm) enum Source {
@@ -98,6 +102,7 @@ pub(in crate::vm) enum Field<'a> {
     Write(&'a Reg),
     Top(&'a Top),
     Label(&'a Label),
+    Over(Over),
     Constant(&'a Val),
     Name(Symbol),
     Function(FunctionId),
@@ -140,6 +145,7 @@ fields! {
     Dst: |dst| Field::Write(&dst.0), Patch::Reg(&mut dst.0);
     Top: |top| Field::Top(top), Patch::Top(top);
     Label: |label| Field::Label(label), Patch::Label(label);
+    Over: |over| Field::Over(*over);
     Val: |value| Field::Constant(value);
     Symbol: |name| Field::Name(*name);
     FunctionId: |function| Field::Function(*function);
@@ -305,6 +311,9 @@ instructions! {
     Push { dst: Dst, name: Symbol, receiver: Reg, src: Reg }
     Pop { dst: Dst, name: Symbol, receiver: Reg }
     Substring { dst: Dst, name: Symbol, receiver: Reg, from: Reg, to: Reg }
+    /// Gives a string's character at an integer, and passes over the instructions that do so by `substring`.
+    /// On other operands it does nothing.
+    Char { dst: Dst, text: Reg, at: Reg, over: Over }
     IndexOf { dst: Dst, name: Symbol, receiver: Reg, needle: Reg }
 
     GetField { dst: Dst, name: Symbol, object: Reg, cache: FieldCache }
@@ -316,6 +325,8 @@ instructions! {
     /// Copies a record, with the named fields replaced.
     With { dst: Dst, record: Reg, fields: Box<[(Symbol, Source)]> }
     MakeArray { dst: Dst, elements: Box<[Source]> }
+    /// Takes each key before its value.
+    MakeMap { dst: Dst, entries: Box<[Source]> }
     MakeClosure { dst: Dst, function: FunctionId, captures: Box<[Source]> }
     Capture { dst: Dst, closure: Reg, index: u32 }
     Payload { dst: Dst, src: Reg, index: u32 }

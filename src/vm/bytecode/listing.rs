@@ -34,6 +34,7 @@ fn line(world: &World, pc: usize, instr: &Instr) -> String {
             Field::Top(_) => return,
             Field::Read(reg) => format!("r{}", reg.index()),
             Field::Label(label) => format!("-> {}", label.target(pc)),
+            Field::Over(over) => format!("-> {}", pc + 1 + over.0 as usize),
             Field::Constant(value) => constant(world, value),
             Field::Name(name) => format!(".{}", &world.names[name]),
             Field::Function(id) => world.program.0.function(id).name().to_string(),

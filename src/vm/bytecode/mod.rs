@@ -4,7 +4,7 @@ mod instr;
 mod listing;
 mod verify;
 
-pub(super) use instr::{CharTable, Dst, Field, Instr, Label, Reg, Source, Top};
+pub(super) use instr::{CharTable, Dst, Field, Instr, Label, Over, Reg, Source, Top};
 
 use crate::base::{Pos, index_of, nth};
 use crate::mir::FunctionId;

@@ -35,6 +35,7 @@ pub(super) fn verify(body: &Body, installed: usize) -> Result<(), Flaw> {
             Field::Label(&label) if label.target(pc) >= len || label != Label::between(pc, label.target(pc)) => {
                 flaw = Some(Flaw::Jump);
             }
+            Field::Over(over) if over.0 as usize >= len - pc - 1 => flaw = Some(Flaw::Jump),
             _ => {}
         });
     }

@@ -1,10 +1,11 @@
 //! Selects calls, and binds those whose callee is known.
 
+use super::Line;
 use super::select::{Selector, TOP};
 use crate::joinir::Operand;
 use crate::mir::{BoxId, FunctionId, Global};
 use crate::syntax::{BoxKind, FunctionKind};
-use crate::vm::bytecode::{Dst, Instr, Source};
+use crate::vm::bytecode::{Dst, Instr, Over, Reg, Source};
 use crate::vm::error::wrong_arity;
 use crate::vm::library::{self, internal};
 use crate::vm::value::Val;
@@ -39,6 +40,7 @@ impl Selector<'_> {
             }
             ("substring", 2) => {
                 let [receiver, from, to] = self.regs(operands);
+                self.shortcut_to_char(dst, [receiver, from, to]);
                 Instr::Substring { dst, name, receiver, from, to }
             }
             ("indexOf", 1) => {
@@ -48,6 +50,26 @@ impl Selector<'_> {
             _ => Instr::CallMethod { dst, name, top: TOP, args: self.sources(operands) },
         };
         self.emit(instr);
+    }
+
+    /// Puts a shortcut before the last instructions if they only compute `to` as `at + 1`, where they may repeat the
+    /// sum that gave `at`.
+    fn shortcut_to_char(&mut self, dst: Dst, [text, at, to]: [Reg; 3]) {
+        let lines = &self.block.lines;
+        let Some((Line { instr: Instr::AddK { dst: sum, left, right: one }, .. }, before)) = lines.split_last() else {
+            return;
+        };
+        let is_temporary = |reg: Reg| self.usage.is_read_once(reg);
+        if sum.0 != to || !is_temporary(to) || one.as_int() != Some(1) || self.function.program.exact_lifetimes {
+            return;
+        }
+        let computed = match before {
+            _ if *left == at => 1,
+            [.., first, second] if is_temporary(*left) && are_same_sum([&first.instr, &second.instr], [at, *left]) => 2,
+            _ => return,
+        };
+        let line = Line { instr: Instr::Char { dst, text, at, over: Over(computed as u32 + 1) }, pos: self.pos };
+        self.block.lines.insert(self.block.lines.len() - computed, line);
     }
 
     pub fn call_parent(&mut self, dst: Dst, text: &str, operands: &[Operand]) {
@@ -135,4 +157,18 @@ impl Selector<'_> {
             Global::Function(_) => None,
         }
     }
+}
+
+/// Whether two instructions in a row put one sum in these two registers.
+fn are_same_sum(instrs: [&Instr; 2], results: [Reg; 2]) -> bool {
+    let (written, read, is_same) = match instrs {
+        [&Instr::Add { dst: first, left, right }, &Instr::Add { dst: second, left: same_left, right: same_right }] => {
+            ([first.0, second.0], [left, right], (left, right) == (same_left, same_right))
+        }
+        [Instr::AddK { dst: first, left, right }, Instr::AddK { dst: second, left: same_left, right: same_right }] => {
+            ([first.0, second.0], [*left; 2], left == same_left && right.is_identical(same_right))
+        }
+        _ => return false,
+    };
+    is_same && written == results && !read.contains(&results[0])
 }

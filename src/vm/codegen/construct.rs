@@ -53,6 +53,9 @@ impl<'a> Selector<'a> {
             Some(_) if name == "ArrayBox" && operands.is_empty() => {
                 self.emit(Instr::MakeArray { dst, elements: Box::default() });
             }
+            Some(_) if name == "MapBox" && operands.is_empty() => {
+                self.emit(Instr::MakeMap { dst, entries: Box::default() });
+            }
             Some(builtin) => self.call_checked(dst, name, builtin, operands),
             None => {
                 let help = self.suggest(name, library::constructor_names());

@@ -27,7 +27,7 @@ pub(super) struct Selector<'a> {
     reads_me: bool,
     hoisted: Vec<(Val, Reg)>,
     registers: usize,
-    block: DraftBlock,
+    pub block: DraftBlock,
     pub pos: Pos,
 }
 
@@ -136,7 +136,10 @@ impl<'a> Selector<'a> {
             Op::Allocate(name) => self.allocate(dst, self.text(name)),
             Op::NewRecord(name) => self.construct_record(dst, self.text(name), operands),
             Op::With => self.with(dst, operands),
-            Op::NewMap => self.call_builtin(dst, &internal::MAP, None, operands),
+            Op::NewMap => {
+                let entries = self.sources(operands);
+                self.emit(Instr::MakeMap { dst, entries });
+            }
             Op::NewArray => {
                 let elements = self.sources(operands);
                 self.emit(Instr::MakeArray { dst, elements });

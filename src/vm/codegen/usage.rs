@@ -40,6 +40,11 @@ impl Usage {
         operand.into().as_value().map_or(0, |value| self.reads[value.index()])
     }
 
+    /// Whether a virtual register is that of a value with one reader, and not a slot.
+    pub fn is_read_once(&self, reg: Reg) -> bool {
+        self.reads.get(reg.index()) == Some(&1)
+    }
+
     /// Gives each value's last read, as the number of the value that it helps to compute.
     fn count_reads(&mut self, graph: Graph<'_, Terminator>, blocks: &[Block<'_, Terminator>]) -> Vec<u32> {
         let mut last_reads = vec![0; self.reads.len()];

@@ -155,14 +155,22 @@ fn sort(elements: &mut [Val]) {
     });
 }
 
-#[inline]
-pub(super) fn key(vm: &mut Machine<'_>, value: &Val) -> Outcome<Val> {
+fn key(vm: &mut Machine<'_>, value: &Val) -> Outcome<Val> {
     if Map::is_key(value) { Ok(value.clone()) } else { vm.text_of(value) }
 }
 
 fn look_up(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Option<Val>> {
     let key = key(vm, &args[1])?;
     Ok(map(args).borrow().get(&key).cloned())
+}
+
+/// A map of the arguments, each key before its value.
+pub(in crate::vm) fn new_map(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
+    let mut map = Map::with_capacity(args.len() / 2);
+    for pair in args.chunks_exact(2) {
+        map.insert(&key(vm, &pair[0])?, pair[1].clone());
+    }
+    Ok(vm.world.heap.map(map))
 }
 
 pub(in crate::vm) fn map_set(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {

@@ -1,16 +1,14 @@
 //! Operations of the language that are too rare for an instruction of their own.
 
-use super::{Builtin, builtin, collections};
+use super::{Builtin, builtin};
 use crate::base::index_of;
 use crate::vm::error::{Failure, Outcome, fail};
 use crate::vm::host_value::Value;
 use crate::vm::machine::Machine;
-use crate::vm::value::{Kind, Map, Val};
+use crate::vm::value::{Kind, Val};
 
 const ANY: std::ops::RangeInclusive<usize> = 0..=usize::MAX;
 
-/// `key, value…`
-pub(in crate::vm) static MAP: Builtin = builtin(&["map"], ANY, map);
 /// `value, type`
 pub(in crate::vm) static IS: Builtin = builtin(&["is"], ANY, is);
 /// `value, type`
@@ -51,14 +49,6 @@ pub(in crate::vm) static MESSAGE: Builtin = builtin(&["message"], ANY, |vm, args
     Some(failure) => vm.string(&failure.message),
     None => Ok(Val::NULL),
 });
-
-pub(super) fn map(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
-    let mut map = Map::with_capacity(args.len() / 2);
-    for pair in args.chunks_exact(2) {
-        map.insert(&collections::key(vm, &pair[0])?, pair[1].clone());
-    }
-    Ok(vm.world.heap.map(map))
-}
 
 pub(super) fn is(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
     Ok(vm.world.is_type(&args[0], vm.str(&args[1])?).into())

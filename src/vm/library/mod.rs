@@ -11,7 +11,7 @@ mod system;
 
 use std::ops::RangeInclusive;
 
-pub(super) use collections::map_set;
+pub(super) use collections::{map_set, new_map};
 pub(super) use strings::find;
 
 use super::error::{Failure, Outcome, wrong_arity};
@@ -111,7 +111,7 @@ fn target(weak: &Val) -> Option<Val> {
 /// What `new` can make. A box of a primitive is the primitive, or its zero if the argument is of another type.
 static CONSTRUCTORS: &[Builtin] = &[
     builtin(&["ArrayBox"], 0..=0, |vm, _| Ok(vm.world.heap.array(Vec::new()))),
-    builtin(&["MapBox"], 0..=0, internal::map),
+    builtin(&["MapBox"], 0..=0, new_map),
     builtin(&["StringBox"], 0..=1, |_, args| Ok(same_kind_or(args, "".into()))),
     builtin(&["IntegerBox"], 0..=1, |_, args| Ok(same_kind_or(args, 0_i64.into()))),
     builtin(&["FloatBox"], 0..=1, |_, args| Ok(same_kind_or(args, 0.0.into()))),

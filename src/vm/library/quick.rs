@@ -2,6 +2,8 @@
 //!
 //! These cannot fail, so they allocate only in small amounts, which the next step checks against the memory limit.
 
+use crate::base::BinaryOp;
+use crate::vm::operators::arithmetic;
 use crate::vm::value::{Heap, Map, Val};
 
 /// The most bytes or elements that are allocated here at once.
@@ -20,8 +22,8 @@ pub(in crate::vm) fn length(receiver: &Val) -> Option<Val> {
 
 #[inline(always)]
 pub(in crate::vm) fn get(receiver: &Val, key: &Val) -> Option<Val> {
-    if receiver.as_array().is_some() {
-        return receiver.element(index(key)?);
+    if let Some(element) = index(key).and_then(|index| receiver.element(index)) {
+        return Some(element);
     }
     let map = receiver.as_map().filter(|_| Map::is_key(key))?;
     Some(map.try_borrow().ok()?.get(key).cloned().unwrap_or_default())
@@ -47,6 +49,15 @@ pub(in crate::vm) fn set(heap: &Heap, receiver: &Val, key: &Val, value: &Val) ->
     Some(Val::NULL)
 }
 
+#[inline(never)]
+pub(in crate::vm) fn map<'a>(heap: &Heap, entries: impl ExactSizeIterator<Item = (&'a Val, &'a Val)>) -> Option<Val> {
+    let mut map = Map::with_capacity(entries.len());
+    for (key, value) in entries {
+        map.insert(Map::is_key(key).then_some(key)?, value.clone());
+    }
+    Some(heap.map(map))
+}
+
 #[inline(always)]
 pub(in crate::vm) fn push(heap: &Heap, receiver: &Val, value: &Val) -> Option<Val> {
     let mut array = receiver.as_array()?.try_borrow_mut().ok()?;
@@ -69,10 +80,14 @@ pub(in crate::vm) fn pop(receiver: &Val) -> Option<Val> {
 #[inline(always)]
 pub(in crate::vm) fn substring(heap: &Heap, receiver: &Val, from: &Val, to: &Val) -> Option<Val> {
     let (text, from, to) = (receiver.as_text()?, index(from)?, index(to)?);
-    if to != from + 1 {
-        heap.charge(to.checked_sub(from).filter(|&len| len <= SMALL)?);
-    }
+    heap.charge(to.checked_sub(from).filter(|&len| len <= SMALL)?);
     Some(text.slice(from, to))
+}
+
+/// `substring(at, at + 1)`.
+#[inline(always)]
+pub(in crate::vm) fn char(receiver: &Val, at: &Val) -> Option<Val> {
+    Some(receiver.as_text()?.char(index(at)?))
 }
 
 #[inline(always)]
@@ -80,11 +95,12 @@ pub(in crate::vm) fn index_of(receiver: &Val, needle: &Val) -> Option<Val> {
     Some(super::find(receiver.as_text()?, needle.as_str()?.as_bytes(), 0).into())
 }
 
-/// `+` on a string and a string or an integer.
+/// `+` on numbers, or on a string and a string or an integer.
 #[inline(never)]
-pub(in crate::vm) fn concat(heap: &Heap, left: &Val, right: &Val) -> Option<Val> {
+pub(in crate::vm) fn add(heap: &Heap, left: &Val, right: &Val) -> Option<Val> {
+    let Some(left) = left.as_text() else { return arithmetic(BinaryOp::Add, left, right) };
     let digits = right.as_int().map(Val::digits);
-    let (left, right) = (left.as_text()?, digits.as_ref().unwrap_or(right).as_text()?);
+    let right = digits.as_ref().unwrap_or(right).as_text()?;
     left.join_in_place(right).or_else(|| {
         heap.charge(Some(left.joined_capacity(right)).filter(|&bytes| bytes <= SMALL)?);
         Some(left.join(right))

@@ -68,7 +68,7 @@ fn substring(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
 
 fn char_at(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
     let text = vm.text(&args[0])?;
-    Ok(usize::try_from(vm.int(&args[1])?).map_or_else(|_| "".into(), |at| text.slice(at, at.saturating_add(1))))
+    Ok(usize::try_from(vm.int(&args[1])?).map_or_else(|_| "".into(), |at| text.char(at)))
 }
 
 fn index_of(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {

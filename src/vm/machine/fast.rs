@@ -11,7 +11,7 @@ use super::{Frame, Handler, Machine};
 use crate::base::{BinaryOp, CompareOp, index_of};
 use crate::vm::bytecode::{Dst, Instr, Label, Reg, Source};
 use crate::vm::library::quick;
-use crate::vm::operators::{arithmetic, compare, equal, truth, unary};
+use crate::vm::operators::{compare, equal, on_floats, truth, unary};
 use crate::vm::probe;
 use crate::vm::value::{Kind, Val};
 
@@ -40,6 +40,12 @@ impl Registers {
     unsafe fn set(self, dst: Dst, value: Val) {
         // SAFETY: the register lies in the frame.
         unsafe { (*self.0.byte_add(dst.0.bytes())).set(value) }
+    }
+
+    #[inline(always)]
+    unsafe fn update(self, dst: Dst, value: Val) {
+        // SAFETY: the register lies in the frame.
+        unsafe { (*self.0.byte_add(dst.0.bytes())).update(value) }
     }
 
     #[inline(always)]
@@ -102,18 +108,30 @@ impl Machine<'_> {
                         next!()
                     }};
                 }
-                macro_rules! arithmetic {
+                // Evaluates to nothing unless the operands are two integers or two floats.
+                macro_rules! numbers {
                     ($op:expr, $dst:expr, $left:expr, $right:expr) => {
-                        next!($dst, or_slow!(arithmetic($op, $left, $right)))
-                    };
-                }
-                macro_rules! add {
-                    ($dst:expr, $left:expr, $right:expr) => {
-                        match arithmetic(BinaryOp::Add, $left, $right) {
-                            Some(sum) => next!($dst, sum),
-                            None => next!($dst, or_slow!(quick::concat(&self.world.heap, $left, $right))),
+                        if let (Some(left), Some(right)) = ($left.as_int(), $right.as_int()) {
+                            regs.update(*$dst, or_slow!($op.on_ints(left, right)).into());
+                            next!()
+                        } else if let (Some(left), Some(right)) = ($left.as_float(), $right.as_float()) {
+                            regs.update(*$dst, or_slow!(on_floats($op, left, right)).into());
+                            next!()
                         }
                     };
+                }
+                macro_rules! arithmetic {
+                    ($op:expr, $dst:expr, $left:expr, $right:expr) => {{
+                        numbers!($op, $dst, $left, $right);
+                        break;
+                    }};
+                }
+                macro_rules! add {
+                    ($dst:expr, $left:expr, $right:expr) => {{
+                        numbers!(BinaryOp::Add, $dst, $left, $right);
+                        std::hint::cold_path();
+                        next!($dst, or_slow!(quick::add(&self.world.heap, $left, $right)))
+                    }};
                 }
                 macro_rules! order {
                     ($op:ident, $left:expr, $right:expr, $when:expr, $label:expr) => {
@@ -125,7 +143,7 @@ impl Machine<'_> {
                         if let (Some(count), Some(limit)) = (get!($counter).as_int(), $limit.as_int()) {
                             let count = count.wrapping_add(i64::from(*$step));
                             if count < limit || (*$inclusive && count == limit) {
-                                regs.set(Dst(*$counter), count.into());
+                                regs.update(Dst(*$counter), count.into());
                                 jump!($label)
                             }
                         }
@@ -314,6 +332,11 @@ impl Machine<'_> {
                         let result = quick::substring(&self.world.heap, get!(receiver), get!(from), get!(to));
                         builtin!(result, dst, name, receiver, from, to)
                     }
+                    Instr::Char { dst, text, at, over } => {
+                        let Some(char) = quick::char(get!(text), get!(at)) else { next!() };
+                        pc = pc.add(over.0 as usize);
+                        next!(dst, char)
+                    }
                     Instr::IndexOf { dst, name, receiver, needle } => {
                         builtin!(quick::index_of(get!(receiver), get!(needle)), dst, name, receiver, needle)
                     }
@@ -385,6 +408,11 @@ impl Machine<'_> {
                             dst,
                             self.world.heap.array(elements.iter().map(|source| regs.read(source).clone()).collect())
                         )
+                    }
+                    Instr::MakeMap { dst, entries } => {
+                        let entries =
+                            entries.as_chunks().0.iter().map(move |[key, value]| (regs.read(key), regs.read(value)));
+                        next!(dst, or_slow!(quick::map(&self.world.heap, entries)))
                     }
                     Instr::MakeClosure { dst, function, captures } => {
                         let capture = |index| regs.read(&captures[index]).clone();

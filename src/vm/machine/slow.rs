@@ -8,9 +8,9 @@ use super::objects::Resolved;
 use crate::base::{BinaryOp, CompareOp, Symbol, UnaryOp, nth};
 use crate::vm::bytecode::{Dst, Field, Instr, Label};
 use crate::vm::error::{Failure, Outcome, fail};
-use crate::vm::operators;
 use crate::vm::value::Val;
 use crate::vm::world::State;
+use crate::vm::{library, operators};
 
 impl Machine<'_> {
     /// Runs the instruction at `self.pc`, or starts the call that it makes.
@@ -80,6 +80,7 @@ impl Machine<'_> {
                 }
                 None => Val::NULL,
             },
+            Instr::MakeMap { .. } => library::new_map(self, args)?,
             Instr::Step {} => self.step().map(|()| Val::NULL)?,
 
             // The hot loop declines these only when they fail.

@@ -1,31 +1,27 @@
-//! The table behind `MapBox`.
+//! The contents of a `MapBox`.
 
 #![deny(unsafe_code)]
 
 use std::cmp::Ordering;
-use std::hash::{BuildHasher, Hasher};
 
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-
-use super::{BY_CONTENT, Kind, Val};
+use super::table::{Entry, Table};
+use super::{Kind, Val};
 
 /// A map whose keys are text. Its methods take a key as a string or as the integer that it spells.
 ///
-/// A key that spells an integer is stored as one, so integer keys are never formatted. The hash is seeded, and no
-/// order that depends on it is visible to a program.
+/// A key that spells an integer is stored as one, so integer keys are never formatted. The order of
+/// storage is not visible to a program.
 #[derive(Default)]
 pub(in crate::vm) struct Map {
     /// The values of the smallest integer keys, where at least a quarter of those were once in use.
     dense: Box<[Option<Val>]>,
-    hashed: HashTable<(Val, Val)>,
+    sparse: Table,
     len: usize,
-    seed: RandomState,
 }
 
 impl Map {
     pub fn with_capacity(capacity: usize) -> Self {
-        Self { hashed: HashTable::with_capacity(capacity), ..Self::default() }
+        Self { sparse: Table::with_capacity(capacity), ..Self::default() }
     }
 
     /// Whether a value can serve as a key without being converted to text.
@@ -41,12 +37,12 @@ impl Map {
     /// About how many bytes inserting a key would allocate.
     #[inline(always)]
     pub fn growth(&self, key: &Val) -> usize {
-        let has_room = self.hashed.len() < self.hashed.capacity() || self.dense_index(key).is_some();
-        if has_room || self.get(key).is_some() { 0 } else { (self.len + 4) * size_of::<(Val, Val)>() }
+        let has_room = !self.sparse.is_full() || self.dense_index(key).is_some();
+        if has_room || self.get(key).is_some() { 0 } else { (self.len + 4) * size_of::<Entry>() }
     }
 
     pub fn footprint(&self) -> usize {
-        size_of_val(&*self.dense) + self.hashed.allocation_size()
+        size_of_val(&*self.dense) + self.sparse.footprint()
     }
 
     #[inline(always)]
@@ -60,7 +56,7 @@ impl Map {
         let key = number.as_ref().unwrap_or(key);
         match self.dense_index(key) {
             Some(index) => self.dense[index].as_ref(),
-            None => self.hashed.find(hash(&self.seed, key), |entry| same(&entry.0, key)).map(|entry| &entry.1),
+            None => self.sparse.get(key),
         }
     }
 
@@ -72,14 +68,13 @@ impl Map {
             self.len += usize::from(self.dense[index].is_none());
             return self.dense[index] = Some(value);
         }
-        let code = hash(&self.seed, key);
-        if let Some(entry) = self.hashed.find_mut(code, |entry| same(&entry.0, key)) {
-            return entry.1.set(value);
+        if let Some(stored) = self.sparse.get_mut(key) {
+            return stored.set(value);
         }
-        let was_full = self.hashed.len() == self.hashed.capacity();
-        self.hashed.insert_unique(code, (key.clone(), value), |entry| hash(&self.seed, &entry.0));
+        let was_full = self.sparse.is_full();
+        self.sparse.add((key.clone(), value));
         self.len += 1;
-        if was_full {
+        if was_full && key.kind() == Kind::Int {
             self.extend_dense();
         }
     }
@@ -88,18 +83,18 @@ impl Map {
     #[cold]
     fn extend_dense(&mut self) {
         let end = (2 * self.len).next_power_of_two();
-        let count = self.hashed.iter().filter(|(key, _)| small_integer(key, end).is_some()).count();
-        if count == 0 || 4 * count < end - self.dense.len() {
+        let count = self.sparse.iter().filter(|(key, _)| small_integer(key, end).is_some()).count();
+        if end <= self.dense.len() || 4 * count < end - self.dense.len() {
             return;
         }
         let mut dense = std::mem::take(&mut self.dense).into_vec();
         dense.reserve_exact(end - dense.len());
         dense.resize(end, None);
-        for (key, value) in self.hashed.extract_if(|(key, _)| small_integer(key, end).is_some()) {
-            dense[key.body as usize] = Some(value);
-        }
+        std::mem::take(&mut self.sparse).drain(|(key, value)| match small_integer(&key, end) {
+            Some(index) => dense[index] = Some(value),
+            None => self.sparse.add((key, value)),
+        });
         self.dense = dense.into();
-        self.hashed.shrink_to_fit(|entry| hash(&self.seed, &entry.0));
     }
 
     pub fn remove(&mut self, key: &Val) {
@@ -107,10 +102,7 @@ impl Map {
         let key = number.as_ref().unwrap_or(key);
         let was_there = match self.dense_index(key) {
             Some(index) => self.dense[index].take().is_some(),
-            None => {
-                let entry = self.hashed.find_entry(hash(&self.seed, key), |entry| same(&entry.0, key));
-                entry.map(|entry| entry.remove()).is_ok()
-            }
+            None => self.sparse.remove(key),
         };
         self.len -= usize::from(was_there);
     }
@@ -120,21 +112,21 @@ impl Map {
         let text = |key: &Val| key.as_int().map_or_else(|| key.clone(), Val::digits);
         let dense = (0..).zip(&self.dense).filter_map(|(key, value)| Some((Val::digits(key), value.clone()?)));
         let mut entries: Vec<_> =
-            dense.chain(self.hashed.iter().map(|(key, value)| (text(key), value.clone()))).collect();
+            dense.chain(self.sparse.iter().map(|(key, value)| (text(key), value.clone()))).collect();
         entries.sort_unstable_by(|a, b| a.0.as_text().zip(b.0.as_text()).map_or(Ordering::Equal, |(a, b)| a.order(b)));
         entries
     }
 
     /// Every value that the map holds, be it a key.
     pub(super) fn contents(&self) -> impl Iterator<Item = &Val> {
-        self.dense.iter().flatten().chain(self.hashed.iter().flat_map(|(key, value)| [key, value]))
+        self.dense.iter().flatten().chain(self.sparse.iter().flat_map(|(key, value)| [key, value]))
     }
 
     /// Takes the values out, and gives the memory back.
     pub fn drain(&mut self, mut take: impl FnMut(Val)) {
         self.len = 0;
         std::mem::take(&mut self.dense).into_iter().flatten().for_each(&mut take);
-        std::mem::take(&mut self.hashed).into_iter().for_each(|(_, value)| take(value));
+        std::mem::take(&mut self.sparse).drain(|(_, value)| take(value));
     }
 }
 
@@ -154,24 +146,38 @@ fn spelled_integer(key: &Val) -> Option<Val> {
     }
 }
 
-#[inline(always)]
-fn long_text(key: &Val) -> Option<&str> {
-    if key.tag() & BY_CONTENT == 0 { None } else { key.as_str() }
-}
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
 
-#[inline(always)]
-fn hash(seed: &RandomState, key: &Val) -> u64 {
-    let mut hasher = seed.build_hasher();
-    match long_text(key) {
-        Some(text) => hasher.write(text.as_bytes()),
-        None => hasher.write_u128(u128::from(key.head.get()) << 64 | u128::from(key.body)),
+    use super::*;
+
+    #[test]
+    fn a_map_agrees_with_a_model_as_it_changes_form() {
+        for range in [3, 12, 200, 5000] {
+            let (mut map, mut model, mut state) = (Map::default(), BTreeMap::new(), 1_i64);
+            for step in 0..4000_i64 {
+                state = state * 48271 % 2_147_483_647;
+                let number = state / 64 % range - 2;
+                let text = match state % 8 {
+                    0 => format!("0{number}"),
+                    1 => format!("a key that is not short {number}"),
+                    _ => number.to_string(),
+                };
+                let key = if state % 8 > 4 { number.into() } else { Val::from(text.as_str()) };
+                assert_eq!(map.get(&key).and_then(Val::as_int), model.get(&text).copied());
+                if state / 8 % 4 == 0 {
+                    map.remove(&key);
+                    model.remove(&text);
+                } else {
+                    map.insert(&key, step.into());
+                    model.insert(text, step);
+                }
+                assert_eq!(map.len(), model.len());
+            }
+            let entries = map.sorted();
+            let entries = entries.iter().map(|(key, value)| (key.as_str().unwrap(), value.as_int().unwrap()));
+            assert!(entries.eq(model.iter().map(|(key, &value)| (key.as_str(), value))));
+        }
     }
-    // One more fold, as a single one leaves patterns in runs of integers.
-    seed.hash_one(hasher.finish())
-}
-
-#[inline(always)]
-fn same(stored: &Val, key: &Val) -> bool {
-    stored.head == key.head
-        && (stored.body == key.body || long_text(key).is_some_and(|_| stored.as_str() == key.as_str()))
 }

@@ -4,6 +4,7 @@
 
 mod heap;
 mod map;
+mod table;
 mod text;
 
 use std::cell::{Cell, RefCell};
@@ -217,6 +218,16 @@ impl Val {
         unsafe {
             std::ptr::drop_in_place(self);
             std::ptr::write(self, value);
+        }
+    }
+
+    /// [`Val::set`] for a value that is likely of the old one's kind, and then takes one write instead of two.
+    #[inline(always)]
+    pub fn update(&mut self, value: Self) {
+        if self.head == value.head && value.count().is_none() && value.as_text().is_none() {
+            self.body = value.body;
+        } else {
+            self.set(value);
         }
     }
 

@@ -208,18 +208,18 @@ impl<'a> Text<'a> {
         Some(buffer.index.get_or_init(Box::default))
     }
 
-    /// The characters in `from..to`, cut down to those that exist.
+    /// The character at a position as a string, which is empty past the end.
     #[inline(always)]
-    pub fn slice(self, from: usize, to: usize) -> Val {
-        let text = self.as_str();
-        if self.is_ascii() && from < text.len() && to == from + 1 {
-            return Val::short(text.as_bytes()[from].into(), 1, 0);
+    pub fn char(self, position: usize) -> Val {
+        match self.as_str().as_bytes().get(self.byte_of(position)) {
+            Some(&byte) if byte.is_ascii() => Val::short(byte.into(), 1, 0),
+            _ => self.slice(position, position.saturating_add(1)),
         }
-        self.slice_any(from, to)
     }
 
+    /// The characters in `from..to`, cut down to those that exist.
     #[inline(never)]
-    fn slice_any(self, from: usize, to: usize) -> Val {
+    pub fn slice(self, from: usize, to: usize) -> Val {
         let text = self.as_str();
         let part = &text[self.byte_of(from.min(to))..self.byte_of(to)];
         match part.len() == text.len() {
