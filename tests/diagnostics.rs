@@ -1,0 +1,72 @@
+//! A snapshot for each `tests/diagnostics/NAME.hako`, whose name starts with the code that it must give.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::{fs, io};
+
+use hakoc::{Code, Compiler, Diagnostics, MemorySources, Options, Program, Sources};
+
+fn errors(sources: impl Sources + Send + 'static, entry: &str) -> Diagnostics {
+    let options = Options { strict_loops: true, ..Options::default() };
+    Compiler::new().options(options).sources(sources).compile_file(entry).expect_err(entry)
+}
+
+/// Every file is past the size limit.
+struct Huge;
+
+impl Sources for Huge {
+    fn read(&self, _: &Path, _: &mut Vec<u8>) -> io::Result<()> {
+        Err(io::ErrorKind::FileTooLarge.into())
+    }
+
+    fn is_file(&self, _: &Path) -> bool {
+        true
+    }
+}
+
+#[test]
+fn every_code_has_a_snapshot() {
+    let seen = RefCell::new(BTreeSet::new());
+    let check = |name: &str, errors: Diagnostics| {
+        assert!(errors.iter().any(|error| name.starts_with(error.code.as_str())), "{name}:\n{errors}");
+        seen.borrow_mut().insert(name[..5].to_owned());
+        insta::with_settings!({ snapshot_suffix => "" }, { insta::assert_snapshot!(name, errors) });
+    };
+    insta::glob!("diagnostics/*.hako", |path| {
+        let name = path.file_name().unwrap().to_str().unwrap();
+        let mut sources = MemorySources::default();
+        sources.insert(name, fs::read(path).unwrap());
+        sources.insert("hako.toml", "[modules]\n\"text.scanner\" = \"lib/scanner.hako\"");
+        check(name.trim_end_matches(".hako"), errors(sources, name));
+    });
+
+    // These are not about text that a file of ours could hold.
+    let with = |files: &[(&str, &[u8])]| errors(files.iter().copied().collect::<MemorySources>(), "main.hako");
+    check("E0001_missing_file", with(&[]));
+    check("E0002_shift_jis", with(&[("main.hako", b"local a = 1\nprint(\"\x93\xfa\x96\x7b\")")]));
+    check("E0003_too_large", errors(Huge, "huge.hako"));
+    check("E0106_too_deep", with(&[("main.hako", "(\n".repeat(700).as_bytes())]));
+    check("E0302_bad_manifest", with(&[("main.hako", b"using a"), ("hako.toml", b"[using]\npaths = 3")]));
+    check("E0501_bad_json", Program::from_mir_json("main.json", "{\"functions\": [}").unwrap_err());
+
+    // Only a fault in the compiler gives this one; the verifier's unit tests hold its messages.
+    let codes = Code::ALL.iter().filter(|&&code| code != Code::InvalidIr).map(|code| code.as_str().to_owned());
+    assert_eq!(seen.into_inner(), codes.collect());
+}
+
+#[test]
+fn columns_count_characters_whatever_the_file_was_saved_with() {
+    let text = "\u{feff}local 名前 = \"é\"\r\n\tprint(名前 + 名称)";
+    let errors = Compiler::new().compile_str("日本語 é.hako", text).unwrap_err();
+    assert_eq!(errors[0].location.as_ref().unwrap().to_string(), "日本語 é.hako:2:13");
+    assert_eq!(errors[0].help.as_deref(), Some("did you mean `名前`?"));
+}
+
+#[test]
+fn an_error_on_a_huge_line_shows_an_excerpt() {
+    let text = format!("local s = \"{}\" + missing + \"{}\"", "é".repeat(5 << 20), "x".repeat(1 << 20));
+    let shown = Compiler::new().compile_str("long.hako", &text).unwrap_err().to_string();
+    assert!(shown.len() < 1_000 && shown.contains(&format!("long.hako:1:{}", (5 << 20) + 16)), "{shown}");
+    assert!(shown.contains("+ missing +"));
+}

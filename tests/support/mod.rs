@@ -1,0 +1,100 @@
+//! The claims that the property tests and the fuzz targets both check.
+
+#![allow(dead_code, reason = "each test binary and fuzz target uses a part")]
+
+use hakoc::{Compiler, Input, Limits, MemorySources, Observer, Options, Program, Route, Stages, Vm};
+
+/// What a run printed, and its exit code or the message of its error.
+pub type Behaviour = (String, Result<u8, String>);
+
+/// Both routes, with promotion on and off.
+pub fn every_way() -> impl Iterator<Item = Options> {
+    let ways = [Route::Normalized, Route::Structured].into_iter().flat_map(|route| [(route, true), (route, false)]);
+    ways.map(|(route, promote)| Options { route, promote, verify: true, ..Options::default() })
+}
+
+pub fn run(program: &Program, limits: Limits) -> Behaviour {
+    let mut output = Vec::new();
+    let result = Vm::new(program).output(&mut output).limits(limits).run();
+    (String::from_utf8(output).expect("output is text"), result.map_err(|error| error.message))
+}
+
+/// Runs a valid program every way and through MIR JSON, and gives the behaviour that all must agree on.
+pub fn behaviour(name: &str, text: &str) -> Behaviour {
+    let compile = |options| {
+        let compiled = Compiler::new().options(options).compile_str(name, text);
+        compiled.unwrap_or_else(|errors| panic!("{name} with {options:?}:\n{errors}"))
+    };
+    let program = compile(Options::default());
+    let expected = run(&program, Limits::default());
+    for options in every_way() {
+        assert_eq!(run(&compile(options), Limits::default()), expected, "{name} with {options:?}");
+    }
+    let mut json = Vec::new();
+    program.write_mir_json(&mut json).expect("a vector takes any bytes");
+    let loaded = Program::from_mir_json(name, str::from_utf8(&json).expect("JSON is text"));
+    let loaded = loaded.unwrap_or_else(|errors| panic!("{name} through MIR JSON:\n{errors}"));
+    assert_eq!(run(&loaded, Limits::default()), expected, "{name} through MIR JSON");
+    expected
+}
+
+/// Runs a program that may not end.
+pub fn run_briefly(program: &Program) {
+    let limits = Limits { steps: Some(5_000), memory: Some(4 << 20), call_depth: 200 };
+    if let Err(error) = Vm::new(program).limits(limits).run() {
+        assert!(!error.render(false).is_empty());
+    }
+}
+
+/// Prints every stage.
+struct PrintAll;
+
+impl Observer for PrintAll {
+    fn function(&mut self, stages: &Stages) {
+        let texts = [
+            stages.bindings_text().to_string(),
+            stages.structured_text().to_string(),
+            stages.normalized_text().to_string(),
+        ];
+        assert!(texts.iter().all(|text| text.starts_with("fn ")));
+        assert!(stages.ast_text().to_string().contains("fn("));
+        assert!(stages.loop_reports().iter().all(|report| report.render(false).starts_with("note: loop")));
+    }
+}
+
+/// Any bytes as `main.hako` beside any manifest either compile and run, or get errors that can be shown.
+/// Says which it was.
+pub fn compiles_or_is_refused(source: &[u8], manifest: Option<&[u8]>) -> bool {
+    let mut sources = MemorySources::default();
+    sources.insert("main.hako", source);
+    sources.insert("lib/util.hako", "static box Util { one() { return 1 } }");
+    if let Some(manifest) = manifest {
+        sources.insert("hako.toml", manifest);
+        sources.insert("lib/hako_module.toml", manifest);
+    }
+    let mut compiler = Compiler::new().options(Options { verify: true, ..Options::default() }).sources(sources);
+    match compiler.compile(Input::File("main.hako".as_ref()), Some(&mut PrintAll)) {
+        Ok(program) => {
+            run_briefly(&program);
+            true
+        }
+        Err(errors) => {
+            assert!(errors.iter().all(|error| error.code != hakoc::Code::InvalidIr), "{errors}");
+            assert!(errors.to_string().starts_with("error[E"));
+            false
+        }
+    }
+}
+
+/// A program whose imports try each part of a manifest.
+pub const IMPORTER: &[u8] = b"using util\nusing lib.util as U\nusing \"lib/util.hako\" as V\nprint(V.one())";
+
+/// Any text as MIR JSON either loads and runs, or gets an error. Says which it was.
+pub fn loads_or_is_refused(text: &str) -> bool {
+    let loaded = Program::from_mir_json("input.json", text);
+    match &loaded {
+        Ok(program) => run_briefly(program),
+        Err(errors) => assert!(errors.to_string().starts_with("error[E0501]")),
+    }
+    loaded.is_ok()
+}
