@@ -67,6 +67,12 @@ fn passes_arguments_and_the_exit_code() {
 }
 
 #[test]
+fn says_when_there_is_nothing_to_run() {
+    let (code, _, errors) = Project::new(&[("a.hako", "static box App { main() {} }")]).run(&["a.hako"]);
+    assert!(code == 0 && errors.starts_with("warning: nothing to run"), "{errors}");
+}
+
+#[test]
 fn reads_standard_input() {
     let mut child = Project::new(&[]).command(&["-"]).current_dir(".").spawn().unwrap();
     child.stdin.take().unwrap().write_all(b"local a = []\nprint((weak a).weak_to_strong())").unwrap();

@@ -41,7 +41,7 @@ const HEAVY_NESTINGS: [(&str, &str); 4] =
     [("fn() { ", " }"), ("match x { _ => ", " }"), ("fini { ", " }"), ("0 + { ", " }")];
 
 fn nested((before, after): (&str, &str), depth: usize) -> String {
-    format!("function id(x) {{ return x }}\nlocal x = 1\n{}x{}", before.repeat(depth), after.repeat(depth))
+    format!("function id(x) {{ return x }}\nlocal x = 1;\n{}x{}", before.repeat(depth), after.repeat(depth))
 }
 
 #[test]

@@ -86,3 +86,12 @@ fn a_tree_is_checked_file_by_file_and_each_file_is_parsed_once() {
     assert_eq!(places, ["broken.hako:1:7", "stranger.hako:1:7"]);
     assert_eq!(seen.0.iter().filter(|line| *line == "static Shared\n").count(), 1);
 }
+
+#[test]
+fn an_alias_never_serves_new() {
+    let files = [
+        ("main.hako", "using lib as MapBox\nprint(new MapBox().size() + MapBox.size())"),
+        ("lib.hako", "static box Lib { size() { return 7 } }"),
+    ];
+    assert_eq!(prints(&files), "7\n");
+}

@@ -39,19 +39,20 @@ known_symbols! {
     LOCAL = "local", LOOP = "loop", MATCH = "match", ME = "me", NEW = "new", NOT = "not", NULL = "null",
     OR = "or", RETURN = "return", THIS = "this", TRUE = "true", USING = "using", VOID = "void", WHILE = "while",
     // Words that may start a special statement or expression. The parser looks closer at those up to `WEAK`.
-    AWAIT = "await", BOX = "box", CHECK = "check", CLASS = "class", CLEANUP = "cleanup", CONST = "const",
+    AWAIT = "await", BOX = "box", CATCH = "catch", CHECK = "check", CLASS = "class", CLEANUP = "cleanup", CONST = "const",
     DEF = "def", ELIF = "elif", ELSEIF = "elseif", ELSIF = "elsif", EXTERNCALL = "externcall", FINI = "fini",
-    FN = "fn", FOR = "for", FROM = "from", FUNCTION = "function", GLOBAL = "global", GUARD = "guard",
+    FN = "fn", FOR = "for", FROM = "from", FUNC = "func", FUNCTION = "function", GLOBAL = "global", GUARD = "guard",
     IMPORT = "import", INCLUDE = "include", LET = "let", NOWAIT = "nowait", OUTBOX = "outbox", STATIC = "static",
-    THROW = "throw", TRY = "try", VAR = "var", WEAK = "weak",
+    STRUCT = "struct", THROW = "throw", TRY = "try", VAR = "var", WEAK = "weak",
     // Words with a meaning in some positions only.
-    AS = "as", BIRTH = "birth", BIRTH_ONCE = "birth_once", BRAND = "brand", BY = "by", CATCH = "catch",
+    AS = "as", BIRTH = "birth", BIRTH_ONCE = "birth_once", BRAND = "brand", BY = "by",
     DELEGATE = "delegate", ENSURES = "ensures", ENUM = "enum", EXPOSES = "exposes", EXTENDS = "extends",
     FINALLY = "finally", FLOW = "flow", GET = "get", IN = "in", INIT = "init", INTERFACE = "interface",
     INVARIANT = "invariant", IS = "is", METHOD = "method", ONCE = "once", OVERRIDE = "override",
     PRIVATE = "private", PUBLIC = "public", RAW = "r", RECORD = "record", REQUIRES = "requires", RUNE = "rune",
     TRANSITION = "transition", TYPE = "type", USES = "uses", WILDCARD = "_", WITH = "with",
     // Names that later stages look for.
+    ARRAY_BOX = "ArrayBox", HAS = "has", MAP_BOX = "MapBox", SLICE = "slice",
     EMPTY = "", ENV = "env", HOSTBRIDGE = "hostbridge", INDEX_OF = "indexOf", LENGTH = "length",
     MAIN = "main", MAIN_BOX = "Main", MIR = "__mir__", SUBSTRING = "substring",
 }

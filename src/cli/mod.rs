@@ -24,15 +24,19 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(args: &Args) -> Result<u8, Failure> {
-    if let Some(path) = &args.mir_json_file {
-        let program = Program::from_mir_json(&path.display().to_string(), &files::read_text(path)?)?;
-        return use_program(&program, args);
-    }
     let subject = match args.emit() {
         Some(stage) if stage < Emit::Mir => Some(Subject::Stage(stage)),
         _ => args.explain.then_some(Subject::Loops(args.format)),
     };
     let needs_program = subject.is_none() && (!args.check || args.emit().is_some() || args.emit_mir_json.is_some());
+    if let Some(path) = &args.mir_json_file {
+        if subject.is_some() {
+            usage_error("MIR JSON holds no stage before `mir`");
+        }
+        let program = Program::from_mir_json(&path.to_string_lossy(), &files::read_text(path)?)?;
+        return if needs_program { use_program(&program, args) } else { Ok(0) };
+    }
+
     // The process is about to end, which frees these faster than dropping them would.
     let mut compiler =
         ManuallyDrop::new(Compiler::new().options(args.options()).sources(CommandLineSources::default()));
@@ -93,6 +97,10 @@ fn use_program(program: &Program, args: &Args) -> Result<u8, Failure> {
 }
 
 fn run(program: &Program, args: &Args) -> Result<u8, Failure> {
+    if !program.has_entry() {
+        let message = "nothing to run: the program has no `Main.main`, no top-level statements and no top-level `main`";
+        failure::tell(args.format, &serde_json::json!({ "message": message }), || format!("warning: {message}\n"));
+    }
     let vm =
         Vm::new(program).output(io::stdout().lock()).flush_lines(io::stdout().is_terminal()).error_output(io::stderr());
     let mut vm = ManuallyDrop::new(vm.args(&args.program_args).grant_files().grant_environment());

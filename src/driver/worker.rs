@@ -98,7 +98,16 @@ impl Worker {
     }
 
     /// Compiles a chunk into a shard. `worker` is the index of both.
-    pub fn compile(&mut self, mut job: Job, worker: usize, shard: &mut Shard) -> Part {
+    pub fn compile(&mut self, job: Job, worker: usize, shard: &mut Shard) -> Part {
+        // The nesting limit keeps optimised code within 1 MB of stack. Frames are far larger in a debug build.
+        if cfg!(debug_assertions) {
+            stacker::maybe_grow(7 << 20, 16 << 20, || self.compile_here(job, worker, shard))
+        } else {
+            self.compile_here(job, worker, shard)
+        }
+    }
+
+    fn compile_here(&mut self, mut job: Job, worker: usize, shard: &mut Shard) -> Part {
         let (first_declaration, first_function) = (self.declarations.len(), self.pipeline.functions.len());
         let (mut problems, mut announced) = (Vec::new(), first_declaration);
         let Shard { symbols, pools } = shard;
@@ -142,12 +151,9 @@ impl Pipeline {
     fn lower(&mut self, parsed: ParsedFunction, job: &mut Job, out: &mut GraphPools<Terminator>) {
         let ParsedFunction { ast, root, owner, declarations, symbols, problems } = parsed;
         let Settings { options, exact_lifetimes } = job.settings;
-        let errors = problems.len();
+
         self.resolver.resolve(ast, symbols, exact_lifetimes, &mut self.bindings, problems);
         job.watch.finished(Stage::Resolve, self.bindings.len());
-        if problems.len() > errors {
-            return;
-        }
 
         self.build_buffers.start(root, &self.bindings, &mut self.structured);
         while let Some(function) = self.build_buffers.next() {

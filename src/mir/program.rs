@@ -26,10 +26,10 @@ pub(crate) struct ProgramData {
     pub members: Arena<Member>,
     /// The symbols of the tables here. Instructions use those of their shard.
     pub names: Interner,
-    /// What a name means in every file.
+    /// The names that are declared.
     pub globals: FxHashMap<Symbol, Global>,
-    /// What a name means in one file, before `globals`.
-    pub aliases: FxHashMap<(FileId, Symbol), Global>,
+    /// The aliases of one file, which come before `globals` there, and those that serve any file after them.
+    pub aliases: FxHashMap<(Option<FileId>, Symbol), Global>,
     pub entry: Option<FunctionId>,
     /// Whether the program has weak references, which can observe when a value is dropped. Then every
     /// variable is in a slot that is cleared at the end of its scope, and a value dies with its last use.
@@ -131,7 +131,13 @@ impl ProgramData {
     /// What a free name means in a file.
     pub fn global(&self, file: FileId, name: &str) -> Option<Global> {
         let name = self.names.get(name)?;
-        self.aliases.get(&(file, name)).or_else(|| self.globals.get(&name)).copied()
+        let alias = |file| self.aliases.get(&(file, name));
+        alias(Some(file)).or_else(|| self.globals.get(&name)).or_else(|| alias(None)).copied()
+    }
+
+    /// What a name is declared as. Constructors and patterns take no aliases.
+    pub fn declared(&self, name: &str) -> Option<Global> {
+        self.globals.get(&self.names.get(name)?).copied()
     }
 
     pub fn function(&self, id: FunctionId) -> Function<'_> {
@@ -143,6 +149,11 @@ impl Program {
     /// The program's files, the entry first.
     pub fn sources(&self) -> &[Source] {
         &self.0.sources[..self.0.source_count]
+    }
+
+    /// Whether there is anything to run: a `Main.main`, top-level statements or a top-level `main`.
+    pub fn has_entry(&self) -> bool {
+        self.0.entry.is_some()
     }
 
     /// Every function, called or not: imported files first, then in source order.

@@ -8,8 +8,7 @@ use std::ops::Index;
 pub use binding::{Binding, BindingFlags, BindingId};
 use la_arena::Arena;
 
-use crate::base::limits::MAX_ERRORS_PER_FILE;
-use crate::base::{Code, Interner, Problem, Source, Symbol, did_you_mean, index_of, known};
+use crate::base::{Code, Interner, Problem, Source, Symbol, index_of, known};
 use crate::syntax::ast::{Ast, Name, NameId, Role};
 
 /// The variables of one function and its lambdas. Index it with a [`BindingId`].
@@ -37,7 +36,7 @@ struct Shadowing {
 }
 
 impl Resolver {
-    /// Resolves a function in one pass over its names. A name that is read and never declared is left for
+    /// Resolves a function in one pass over its names. A name that is never declared is left for
     /// the linker. With `pin_all`, every variable lives in a slot.
     #[inline(never)]
     pub fn resolve(
@@ -73,13 +72,8 @@ impl Resolver {
             };
             match visible.map(|id| &mut arena[la_arena::Idx::from(id)]) {
                 Some(binding) if !binding.flags.contains(BindingFlags::READ_ONLY) => binding.flags |= changed,
-                _ if problems.len() >= MAX_ERRORS_PER_FILE => {}
                 Some(binding) => problems.push(read_only(name, binding, symbols)),
-                None => {
-                    problems.push(self.undeclared(name, symbols));
-                    // Later assignments are the same mistake.
-                    self.declare(name, base_flags, arena, symbols, problems);
-                }
+                None => {}
             }
             visible
         }));
@@ -116,18 +110,6 @@ impl Resolver {
         while let Some(shadowing) = self.undo.pop_if(|shadowing| shadowing.depth >= depth) {
             self.visible[shadowing.symbol.index()] = shadowing.hidden;
         }
-    }
-
-    #[cold]
-    fn undeclared(&self, name: &Name, symbols: &Interner) -> Problem {
-        /// Bounds the search in a function with very many variables.
-        const CANDIDATES: usize = 200;
-        let text = &symbols[name.symbol];
-        let in_scope = self.undo.iter().rev().take(CANDIDATES).map(|shadowing| &symbols[shadowing.symbol]);
-        let declare = format!("declare it with `local {text} = …`");
-        Problem::new(Code::UnknownName, name.pos, format!("assignment to the undeclared variable `{text}`")).help(
-            did_you_mean(text, in_scope).map_or(declare.clone(), |nearest| format!("{nearest} Otherwise {declare}")),
-        )
     }
 }
 

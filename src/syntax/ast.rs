@@ -204,7 +204,7 @@ pub enum Expr {
     Conditional(Exprs),
     /// `left ?? right`.
     Coalesce(ExprId, ExprId),
-    /// `argument |> call`, where the call is an [`Expr::Method`] or an [`Expr::Call`].
+    /// `argument |> call`, where the call is one of a method, a function or a constructor.
     Pipe(ExprId, ExprId),
     /// `object.name`.
     Field(ExprId, Symbol),
@@ -284,14 +284,14 @@ pub struct Arm {
 pub struct Pattern {
     /// The test.
     pub kind: PatternKind,
-    /// The variables that it declares.
+    /// Its variables. The first alternative of an arm declares them, and the others assign them.
     pub bindings: List<Name>,
     /// Where it starts.
     pub pos: Pos,
 }
 
 /// The test of a [`Pattern`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub enum PatternKind {
     /// `_`.
     Wildcard,
@@ -301,4 +301,16 @@ pub enum PatternKind {
     Tuple(Symbol),
     /// `Name { x }`: a record or a variant, binding its fields by name.
     Record(Symbol),
+    /// `[a, b]`, or `[a, ..rest]`, whose last variable takes the remaining elements.
+    Array {
+        /// Whether there is a `..rest`.
+        has_rest: bool,
+    },
+    /// `{ "key": a }`, or `{ "key": a, .. }`, which allows other keys.
+    Map {
+        /// The key of each variable, as a literal.
+        keys: Exprs,
+        /// Whether there is a `..`.
+        has_rest: bool,
+    },
 }

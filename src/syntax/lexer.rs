@@ -168,6 +168,19 @@ impl<'a> Lexer<'a> {
         })
     }
 
+    /// From a `(`, moves over what may be a list of parameters and gives the token after its `)`.
+    pub fn after_parameters(&mut self) -> Option<Token> {
+        use Kind::*;
+        loop {
+            self.advance();
+            match self.token.kind {
+                CloseParen => return Some(self.peek()),
+                Name | Null | Comma | Colon | Dot | Lt | Gt | Shr | OpenBracket | CloseBracket => {}
+                _ => return None,
+            }
+        }
+    }
+
     /// Runs `scan`, and then returns to the current token.
     pub fn look_ahead<T>(&mut self, scan: impl FnOnce(&mut Self) -> T) -> T {
         let (saved, problems) = ((self.token, self.end, self.previous_end), self.problems.len());

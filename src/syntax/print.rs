@@ -133,6 +133,18 @@ impl<'a> Printer<'a> {
         fmt::from_fn(move |f| match pattern.kind {
             PatternKind::Wildcard => f.write_str("_"),
             PatternKind::Literal(value) => value.kind(self.symbols).fmt(f),
+            PatternKind::Array { has_rest } => {
+                write!(f, "[{}{}]", self.names(pattern.bindings), if has_rest { ".." } else { "" })
+            }
+            PatternKind::Map { keys, has_rest } => {
+                write!(
+                    f,
+                    "{{{}: {}{}}}",
+                    self.list(keys, ", "),
+                    self.names(pattern.bindings),
+                    if has_rest { ", .." } else { "" }
+                )
+            }
             PatternKind::Tuple(name) => write!(f, "{}({})", &self.symbols[name], self.names(pattern.bindings)),
             PatternKind::Record(name) => write!(f, "{} {{{}}}", &self.symbols[name], self.names(pattern.bindings)),
         })

@@ -74,6 +74,11 @@ impl Kind {
         }
     }
 
+    /// How many brackets are open after this token, if `depth` are before it.
+    pub fn depth_after(self, depth: usize) -> usize {
+        (depth + usize::from(self.closer().is_some())).saturating_sub(self.is_closer().into())
+    }
+
     pub fn is_closer(self) -> bool {
         matches!(self, Self::CloseParen | Self::CloseBracket | Self::CloseBrace)
     }

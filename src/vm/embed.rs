@@ -7,7 +7,7 @@ use super::error::{Failure, Outcome, RuntimeError, RuntimeErrorKind};
 use super::host_value::Value;
 use super::machine::Machine;
 use super::value::Val;
-use crate::base::{FileId, did_you_mean};
+use crate::base::{FileId, did_you_mean, known};
 use crate::mir::{Global, MemberKind, Program};
 use crate::syntax::{BoxKind, FunctionKind};
 
@@ -119,6 +119,13 @@ impl<'h> Vm<'h> {
             let Some(entry) = machine.world.program.0.entry else { return Ok(0) };
             let def = machine.world.program.0.functions[entry];
             let mut args = vec![def.owner.map(|owner| machine.world.singleton(owner)).unwrap_or_default()];
+            // A plain `box Main` is created for the run, as `new` would.
+            if let Some(owner) =
+                def.owner.filter(|&owner| machine.world.program.0.boxes[owner].kind == BoxKind::Instance)
+                && let Some(birth) = machine.world.class(owner).function(known::BIRTH)
+            {
+                machine.call(birth, &args)?;
+            }
             args.extend((def.arity > 0).then(|| machine.arguments()));
             let result = machine.call(entry, &args)?;
             Ok(result.as_int().or(result.as_bool().map(i64::from)).unwrap_or(0) as u8)

@@ -90,6 +90,7 @@ impl<'a> Checker<'a> {
         let name = &self.symbols[name];
         match need {
             Need::Value(variables) => self.value(name, pos, variables),
+            Need::Variable(variables) => self.fail(|checker| checker.undeclared(name, pos, variables)),
             Need::Callable => self.callable(name, pos),
             Need::Instantiable => self.instantiable(name, pos),
             Need::Variant(payload) => self.constructor(name, pos, payload, None),
@@ -117,7 +118,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn find_box(&self, name: &str) -> Option<(BoxId, BoxKind)> {
-        match self.program.global(self.file, name)? {
+        match self.program.declared(name)? {
             Global::Box(id) => Some((id, self.program.boxes[id].kind)),
             Global::Function(_) => None,
         }
@@ -126,7 +127,8 @@ impl<'a> Checker<'a> {
     /// An error for a name that is not declared, with the likeliest of `near` and the names in view.
     pub fn unknown<'n>(&'n self, what: &str, name: &str, pos: Pos, near: impl Iterator<Item = &'n str>) -> Problem {
         let habit = HABITS.iter().find(|&&(habit, _)| habit == name).map(|(_, spelling)| format!("write `{spelling}`"));
-        let in_view = self.program.globals.keys().map(|&name| &self.program.names[name]);
+        let aliases = self.program.aliases.keys().map(|(_, alias)| alias);
+        let in_view = self.program.globals.keys().chain(aliases).map(|&name| &self.program.names[name]);
         let help = habit.or_else(|| did_you_mean(name, near.chain(in_view)));
         Problem::new(Code::UnknownName, pos, format!("cannot find the {what} `{name}`")).maybe_help(help)
     }
@@ -139,23 +141,30 @@ impl<'a> Checker<'a> {
             }),
             Some(_) => {}
             None if builtin_boxes().any(|builtin| builtin == name) => {}
-            None => self.fail(|checker| {
-                let variables =
-                    checker.variable_names[variables.range()].iter().map(|&variable| &checker.symbols[variable]);
-                let what = if variables.len() == 0 { "name" } else { "variable" };
-                let problem = checker.unknown(what, name, pos, variables.clone());
-                match name {
-                    "me" => problem.help("`me` exists only in the members of a box"),
-                    _ if checker.member_names().any(|member| member == name) => {
-                        problem.help(format!("write `me.{name}`"))
-                    }
-                    _ if variables.into_iter().any(|variable| variable == name) => {
-                        problem.help("a variable of that name is declared later, or in a block that has ended")
-                    }
-                    _ => problem,
-                }
-            }),
+            None => self.fail(|checker| checker.unknown_variable(name, pos, variables)),
         }
+    }
+
+    fn unknown_variable(&self, name: &str, pos: Pos, variables: List<Symbol>) -> Problem {
+        let variables = self.variable_names[variables.range()].iter().map(|&variable| &self.symbols[variable]);
+        let problem =
+            self.unknown(if variables.len() == 0 { "name" } else { "variable" }, name, pos, variables.clone());
+        match name {
+            "me" => problem.help("`me` exists only in the members of a box"),
+            _ if self.member_names().any(|member| member == name) => problem.help(format!("write `me.{name}`")),
+            _ if builtin_functions().any(|builtin| builtin == name) => problem.help(format!("write `{name}(…)`")),
+            _ if variables.into_iter().any(|variable| variable == name) => {
+                problem.help("a variable of that name is declared later, or in a block that has ended")
+            }
+            _ => problem,
+        }
+    }
+
+    fn undeclared(&self, name: &str, pos: Pos, variables: List<Symbol>) -> Problem {
+        let mut problem = self.unknown_variable(name, pos, variables);
+        let declare = format!("declare it in this function, with `local {name} = …`");
+        problem.help = Some(problem.help.map_or(declare.clone(), |other| format!("{other}\nor {declare}")));
+        problem
     }
 
     fn member_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {

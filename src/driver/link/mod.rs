@@ -7,9 +7,10 @@ mod tables;
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use self::check::Checker;
+use self::patterns::VariantIndex;
 use super::loader::Loader;
 use crate::base::{FileId, List, Pos, Symbol, known};
 use crate::mir::{BoxDef, BoxId, FunctionId, Global, MemberKind, ProgramData};
@@ -26,9 +27,7 @@ pub(super) struct Linker {
     heirs: Vec<(BoxId, Symbol, Pos)>,
     /// By function, in the list of the worker that made it.
     requirements: Vec<Range<usize>>,
-    /// The variants with each short name, such as `Some`, as a chain from the last through `earlier_variant`.
-    last_variant: FxHashMap<Symbol, BoxId>,
-    earlier_variant: FxHashMap<BoxId, BoxId>,
+    variants: VariantIndex,
     /// The methods that need no instance, by box and name. It is filled when a call first needs it.
     static_methods: FxHashSet<(BoxId, Symbol)>,
     /// The files in view, imports before their importers.
@@ -119,14 +118,16 @@ impl Linker {
             for import in &loader.imports[loader.files[file.index()].imports.clone()] {
                 let Some(name) = self.aliased_name(import.file, import.alias, program) else { continue };
                 let Some(&target) = program.globals.get(&name) else { continue };
-                program.aliases.insert((file, import.alias), target);
-                program.globals.entry(import.alias).or_insert(target);
+                program.aliases.insert((Some(file), import.alias), target);
+                program.aliases.entry((None, import.alias)).or_insert(target);
             }
         }
         // An alias that stands for no box is still a name: that of a box without members.
         for import in self.order.iter().flat_map(|file| &loader.imports[loader.files[file.index()].imports.clone()]) {
-            let empty = BoxDef { name: import.alias, kind: BoxKind::Static, parent: None, members: List::EMPTY };
-            program.globals.entry(import.alias).or_insert_with(|| Global::Box(program.boxes.alloc(empty)));
+            if !program.globals.contains_key(&import.alias) {
+                let empty = BoxDef { name: import.alias, kind: BoxKind::Static, parent: None, members: List::EMPTY };
+                program.aliases.entry((None, import.alias)).or_insert_with(|| Global::Box(program.boxes.alloc(empty)));
+            }
         }
     }
 

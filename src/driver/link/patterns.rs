@@ -1,15 +1,41 @@
 //! Checks the patterns of `match` and `guard let`, and that a `match` leaves no case out.
 
+use rustc_hash::FxHashMap;
+
 use super::check::Checker;
-use crate::base::{Code, Pos, Problem, index_of, nth};
+use crate::base::{Code, Pos, Problem, Symbol, index_of, nth};
 use crate::joinir::structured::{Need, Requirement};
-use crate::mir::BoxId;
+use crate::mir::{BoxId, Global};
 use crate::syntax::BoxKind;
 use crate::vm::is_builtin_type;
 
 /// `Some`, of `Option::Some`.
 pub(super) fn short_name(name: &str) -> &str {
     name.rsplit_once("::").map_or(name, |(_, short)| short)
+}
+
+/// Finds variants by their short names.
+#[derive(Default)]
+pub(super) struct VariantIndex {
+    by_enum: FxHashMap<(BoxId, Symbol), BoxId>,
+    /// The last variant of each name and how many there are. They form a chain through `earlier`.
+    last: FxHashMap<Symbol, (BoxId, usize)>,
+    earlier: FxHashMap<BoxId, BoxId>,
+}
+
+impl VariantIndex {
+    pub fn clear(&mut self) {
+        self.by_enum.clear();
+        self.last.clear();
+        self.earlier.clear();
+    }
+
+    pub fn add(&mut self, parent: BoxId, name: Symbol, variant: BoxId) {
+        self.by_enum.insert((parent, name), variant);
+        let earlier = self.last.get(&name).copied();
+        self.earlier.extend(earlier.map(|(earlier, _)| (variant, earlier)));
+        self.last.insert(name, (variant, earlier.map_or(1, |(_, count)| count + 1)));
+    }
 }
 
 /// A pattern that names a type or a variant.
@@ -37,13 +63,15 @@ impl<'a> Checker<'a> {
         let own = rest.split_off(..count).unwrap_or_default();
         let case = |checker: &Self, index: usize| checker.case(own[index], &own[index + 1..]);
         let cases = || (0..own.len()).filter_map(|index| case(self, index));
-        let mut enums = cases()
-            .next()
-            .into_iter()
-            .flat_map(|first| self.variants(first.name))
-            .filter_map(|id| self.program.boxes[id].parent);
-        let subject = enums.find(|&subject| cases().all(|case| self.variant_of(subject, case.name).is_some()));
-        drop(enums);
+        // Names such as `String` may be both types and variants. With a `_` they can only be meant as types.
+        if has_default && cases().all(|case| case.fields.is_empty() && self.is_type(case.name)) {
+            return;
+        }
+        let rarest = cases().min_by_key(|case| self.namesakes(case.name).map_or(0, |(_, count)| count));
+        let candidates = rarest.into_iter().flat_map(|case| self.variants(case.name));
+        let subject = candidates
+            .filter_map(|variant| self.program.boxes[variant].parent)
+            .find(|&subject| cases().all(|case| self.variant_of(subject, case.name).is_some()));
 
         self.linker.covered.clear();
         for index in 0..own.len() {
@@ -99,12 +127,10 @@ impl<'a> Checker<'a> {
                 self.fields(id, case.pos, case.fields)
             }
             (Some(variant), _) => self.payload(variant, case.pos, case.bindings),
-            (None, Some(_)) => {}
-            // Built-in and host types are known only when the program runs.
-            (None, None) if case.name.ends_with("Box") || is_builtin_type(case.name) => {}
-            (None, None) => {
+            (None, _) if self.is_type(case.name) => {}
+            (None, _) => {
                 self.fail(|checker| {
-                    let variants = checker.linker.last_variant.keys().map(|&name| &checker.program.names[name]);
+                    let variants = checker.linker.variants.last.keys().map(|&name| &checker.program.names[name]);
                     checker.unknown("type or variant", case.name, case.pos, variants)
                 });
                 return false;
@@ -113,20 +139,32 @@ impl<'a> Checker<'a> {
         true
     }
 
+    /// A name that ends in `Box` may be a type of the host's, which is known only when the program runs.
+    fn is_type(&self, name: &str) -> bool {
+        self.find_box(name).is_some_and(|(_, kind)| kind != BoxKind::Variant)
+            || name.ends_with("Box")
+            || is_builtin_type(name)
+    }
+
+    /// The last variant with this short name, and how many there are.
+    fn namesakes(&self, name: &str) -> Option<(BoxId, usize)> {
+        self.linker.variants.last.get(&self.program.names.get(name)?).copied()
+    }
+
     /// The variants in view that a pattern's name may mean, the last declared first.
     fn variants(&self, name: &str) -> impl Iterator<Item = BoxId> {
-        let (program, short) = (self.program, short_name(name));
-        let last = program.names.get(short).and_then(|short| self.linker.last_variant.get(&short)).copied();
-        std::iter::successors(last, |variant| self.linker.earlier_variant.get(variant).copied()).filter(
-            move |&variant| {
-                let qualified = &program.names[program.boxes[variant].name];
-                (name == short || name == qualified)
-                    && self.find_box(qualified).is_some_and(|(found, _)| found == variant)
-            },
-        )
+        let qualified = self.find_box(name).filter(|&(_, kind)| kind == BoxKind::Variant).map(|(variant, _)| variant);
+        let last = self.namesakes(name).map(|(variant, _)| variant);
+        let all = std::iter::successors(last, |variant| self.linker.variants.earlier.get(variant).copied());
+        let is_in_view = |&variant: &BoxId| {
+            self.program.globals.get(&self.program.boxes[variant].name) == Some(&Global::Box(variant))
+        };
+        qualified.into_iter().chain(all.filter(is_in_view))
     }
 
     fn variant_of(&self, subject: BoxId, name: &str) -> Option<BoxId> {
-        self.variants(name).find(|&variant| self.program.boxes[variant].parent == Some(subject))
+        let (names, short) = (&self.program.names, short_name(name));
+        let variant = *self.linker.variants.by_enum.get(&(subject, names.get(short)?))?;
+        (name == short || name == &names[self.program.boxes[variant].name]).then_some(variant)
     }
 }

@@ -22,8 +22,7 @@ impl Linker {
         self.exports.clear();
         self.heirs.clear();
         self.requirements.clear();
-        self.last_variant.clear();
-        self.earlier_variant.clear();
+        self.variants.clear();
         self.static_methods.clear();
         let mut tables = Tables { linker: self, program, open_box: None, open_enum: None };
         tables.add_prelude();
@@ -143,9 +142,7 @@ impl Tables<'_> {
                 let scratch = &mut self.linker.scratch;
                 short_name(&self.program.names[name]).clone_into(scratch);
                 let short = self.program.names.intern(scratch);
-                self.linker
-                    .earlier_variant
-                    .extend(self.linker.last_variant.insert(short, id).map(|earlier| (id, earlier)));
+                parent.inspect(|&parent| self.linker.variants.add(parent, short, id));
             }
             _ => {}
         }

@@ -20,6 +20,8 @@ pub(crate) struct Requirement {
 pub(crate) enum Need {
     /// The name is a box, a table or a function. If it looks like a variable, these are the function's.
     Value(List<Symbol>),
+    /// The name is a variable, as it is assigned; but it is not. These are the function's.
+    Variable(List<Symbol>),
     /// The name can be called.
     Callable,
     /// The name, if the program declares it, is a box that `new` can create.

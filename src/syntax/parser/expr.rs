@@ -101,8 +101,8 @@ impl Parser<'_> {
             let token = self.token();
             let (precedence, infix) = INFIX[token.kind as usize];
             if precedence <= floor {
-                if token.word == known::WITH && self.at_record_update() {
-                    left = self.record_update(left)?;
+                if token.kind == Kind::Name && !token.starts_line && self.at_postfix_word() {
+                    left = self.postfix_word(left)?;
                     continue;
                 }
                 break;
@@ -164,7 +164,11 @@ impl Parser<'_> {
             Precedence::Pipe => {
                 let stage = self.right_operand(precedence)?;
                 let call = match self.ast.exprs[stage] {
-                    call @ (Expr::Method(..) | Expr::Call(..)) => call,
+                    call @ (Expr::Method(..)
+                    | Expr::SafeMethod(..)
+                    | Expr::Call(..)
+                    | Expr::New(..)
+                    | Expr::Variant(..)) => call,
                     Expr::Field(object, name) => Expr::Method(object, name, Exprs::EMPTY),
                     _ => Expr::Call(stage, Exprs::EMPTY),
                 };
@@ -243,27 +247,42 @@ impl Parser<'_> {
     }
 
     #[cold]
-    fn at_record_update(&mut self) -> bool {
-        self.at(Kind::Name) && self.lexer.peek().kind == Kind::OpenBrace
+    fn at_postfix_word(&mut self) -> bool {
+        match self.token().word {
+            known::WITH => self.lexer.peek().kind == Kind::OpenBrace,
+            known::IS | known::AS => self.lexer.peek().continues_with(Kind::Name),
+            _ => false,
+        }
     }
 
+    /// `with { … }`, or `is Type` and `as Type`, which mean `.is("Type")` and `.as("Type")`.
     #[cold]
-    fn record_update(&mut self, record: ExprId) -> Parse<ExprId> {
-        let pos = self.bump();
-        let fields = self.record_fields()?;
-        Ok(self.add(Expr::With(record, fields), pos))
+    fn postfix_word(&mut self, operand: ExprId) -> Parse<ExprId> {
+        let (word, pos) = self.word("an operator")?;
+        let expr = if word == known::WITH {
+            Expr::With(operand, self.record_fields()?)
+        } else {
+            let (name, pos) = self.name("a type")?;
+            let name = self.literal(Constant::string(name), pos);
+            Expr::Method(operand, word, Exprs::collect(&mut self.ast.expr_lists, [name]))
+        };
+        Ok(self.add(expr, pos))
     }
 
     /// `{ name: value }`, as names and values in turn.
     pub(super) fn record_fields(&mut self) -> Parse<Exprs> {
         self.expect(Kind::OpenBrace)?;
         self.expr_list(self.pending.exprs.len(), Kind::CloseBrace, |parser| {
-            let token = parser.token();
-            let name = if parser.eat(Kind::String) { token.value } else { Constant::string(parser.word("a field")?.0) };
-            let name = parser.literal(name, token.pos);
-            parser.pending.exprs.push(name);
-            parser.expect(Kind::Colon)?;
-            parser.pending_expr()
+            parser.key().and_then(|()| parser.pending_expr())
         })
+    }
+
+    /// `name:` or `"text":`, as a pending string.
+    pub(super) fn key(&mut self) -> Parse<()> {
+        let token = self.token();
+        let key = if self.eat(Kind::String) { token.value } else { Constant::string(self.word("a field")?.0) };
+        let key = self.literal(key, token.pos);
+        self.pending.exprs.push(key);
+        self.expect(Kind::Colon)
     }
 }

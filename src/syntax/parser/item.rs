@@ -18,7 +18,7 @@ impl Parser<'_> {
             Kind::Semicolon => self.expect(Kind::Semicolon)?,
             Kind::Using => self.using()?,
             Kind::At if self.at_rune() => self.rune()?,
-            Kind::Name if token.word == known::MAIN && self.at_function_header() => return self.free_function(),
+            Kind::Name if token.word > known::WEAK && self.at_function_header() => return self.free_function(),
             Kind::Name if self.lexer.peek().continues_with(Kind::Name) => return self.declaration(),
             _ => self.script_statement()?,
         }
@@ -78,6 +78,10 @@ impl Parser<'_> {
     fn type_header(&mut self, kind: BoxKind) -> Parse<Symbol> {
         self.bump();
         let (name, pos) = self.name("a name")?;
+        if matches!(name, known::ENV | known::HOSTBRIDGE | known::MIR) {
+            let message = format!("`{}` is the name of a built-in namespace", &self.lexer.symbols[name]);
+            self.report(Problem::new(Code::Redeclared, pos, message));
+        }
         self.declare(DeclarationKind::Box(kind), name, pos);
         if self.at(Kind::Lt) {
             self.declared_metadata(MetadataKind::TypeParameters, Self::type_arguments)?;
@@ -198,10 +202,7 @@ impl Parser<'_> {
         self.lexer.look_ahead(|lexer| {
             lexer.advance();
             let opens = lexer.token.kind == Kind::OpenParen;
-            while opens && !matches!(lexer.token.kind, Kind::CloseParen | Kind::End) {
-                lexer.advance();
-            }
-            opens && lexer.peek().continues_with(Kind::OpenBrace)
+            opens && lexer.after_parameters().is_some_and(|next| next.continues_with(Kind::OpenBrace))
         })
     }
 
@@ -217,19 +218,18 @@ impl Parser<'_> {
             self.mention(known::EMPTY, self.token().pos, Role::ReadOnly);
             Context::default()
         });
-        // An error leaves the context of the place where it happened.
-        self.script = Some(self.context);
+        let (before, errors) = (self.context, self.syntax_errors);
         let result = self.statement();
-        if result.is_ok() {
-            self.script = Some(self.context);
-        }
+        // An error leaves the context of the place where it happened.
+        self.script = Some(if result.is_ok() { self.context } else { before });
+        self.script_has_errors |= self.syntax_errors > errors;
         std::mem::swap(&mut self.ast, &mut self.other_ast);
         result
     }
 
     /// The top-level statements as a function, the first time that it is called.
     pub(super) fn finish_script(&mut self) -> Option<Idx<Function>> {
-        self.script.take().filter(|_| self.syntax_errors == 0)?;
+        self.script.take().filter(|_| !self.script_has_errors && !self.gave_up)?;
         std::mem::swap(&mut self.ast, &mut self.other_ast);
         self.outcome.has_script = true;
         self.owner = None;

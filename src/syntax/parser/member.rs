@@ -136,7 +136,7 @@ impl Parser<'_> {
     pub(super) fn named_function(&mut self, kind: FunctionKind, pos: Pos) -> Parse<Idx<Function>> {
         self.ast.clear();
         self.function(kind, pos, Self::signature, |parser| {
-            if parser.in_interface && !parser.at(Kind::OpenBrace) {
+            if parser.in_box && parser.in_interface && !parser.at(Kind::OpenBrace) {
                 return Ok(List::EMPTY);
             }
             parser.with_handlers(Self::block)

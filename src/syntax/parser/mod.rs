@@ -54,7 +54,7 @@ pub(crate) struct Outcome {
     /// Where it stopped, if that is a place where another chunk could start.
     pub end: Option<Boundary>,
     pub has_script: bool,
-    /// Whether a syntax error may have hidden declarations.
+    /// Whether a syntax error may have hidden declarations that other code names.
     pub damaged: bool,
 }
 
@@ -67,6 +67,7 @@ pub(crate) struct Parser<'a> {
     declarations: &'a mut Vec<Declaration>,
     context: Context,
     script: Option<Context>,
+    script_has_errors: bool,
     chunk_end: usize,
     in_box: bool,
     /// In an interface, methods need no body.
@@ -121,6 +122,7 @@ impl<'a> Parser<'a> {
             declarations,
             context: Context::default(),
             script: None,
+            script_has_errors: false,
             chunk_end: chunk.end,
             in_box: chunk.start.in_box,
             in_interface: false,
@@ -151,7 +153,7 @@ impl<'a> Parser<'a> {
                     }
                 }
                 Some(None) => {}
-                None => self.outcome.damaged = true,
+                None => self.outcome.damaged |= !self.in_box,
             }
         };
         let Self { ast, declarations, lexer: Lexer { symbols, problems, .. }, .. } = self;
@@ -402,7 +404,7 @@ impl<'a> Parser<'a> {
                 return;
             }
             self.lexer.problems.truncate(problems);
-            depth = (depth + usize::from(token.kind.closer().is_some())).saturating_sub(token.kind.is_closer().into());
+            depth = token.kind.depth_after(depth);
             self.bump();
         }
     }

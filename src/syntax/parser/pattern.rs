@@ -1,7 +1,7 @@
 //! `match` and its patterns.
 
 use super::{Parse, Parser};
-use crate::base::{Constant, ConstantKind, List, known};
+use crate::base::{Code, Constant, ConstantKind, List, Problem, known, nth};
 use crate::syntax::ast::{Arm, Expr, ExprId, Pattern, PatternKind, Role};
 use crate::syntax::token::Kind;
 
@@ -24,6 +24,9 @@ impl Parser<'_> {
         let first = self.ast.patterns.len();
         loop {
             let pattern = self.pattern()?;
+            if self.ast.patterns.len() > first {
+                self.share_variables(self.ast.patterns[nth(first)], pattern)?;
+            }
             self.ast.patterns.alloc(pattern);
             if !self.eat(Kind::Bar) {
                 break;
@@ -35,6 +38,24 @@ impl Parser<'_> {
         Ok(Arm { patterns, guard, value: self.arm_value()? })
     }
 
+    /// Makes a later alternative assign the variables of the first, which must be the same ones.
+    fn share_variables(&mut self, first: Pattern, later: Pattern) -> Parse<()> {
+        let names = &self.ast.names;
+        let named = |pattern: Pattern| {
+            names[pattern.bindings].iter().map(|name| name.symbol).filter(|&name| name != known::EMPTY)
+        };
+        let covers = |one, other| named(one).all(|name| named(other).any(|same| same == name));
+        if !named(first).eq(named(later)) && !(covers(first, later) && covers(later, first)) {
+            let problem =
+                Problem::new(Code::WrongShape, later.pos, "the alternatives of an arm must bind the same variables");
+            return Err(self.report(problem.related(first.pos, "this one binds others")));
+        }
+        for name in &mut self.ast.names.as_mut()[later.bindings.range()] {
+            name.role = if name.symbol == known::EMPTY { Role::Local } else { Role::Write };
+        }
+        Ok(())
+    }
+
     fn arm_value(&mut self) -> Parse<ExprId> {
         let (value, _) = match self.token().kind {
             Kind::OpenBrace => self.value_block(Self::block)?,
@@ -43,7 +64,7 @@ impl Parser<'_> {
                 parser.statement()?;
                 Ok(parser.finish_block(base))
             })?,
-            _ => return self.expr(),
+            _ => return self.expr_or_assignment(),
         };
         Ok(value)
     }
@@ -57,6 +78,8 @@ impl Parser<'_> {
             }
             Kind::True | Kind::False | Kind::Null => PatternKind::Literal(self.keyword_literal()),
             Kind::Minus => PatternKind::Literal(self.negative_number()?),
+            Kind::OpenBracket => self.array_pattern()?,
+            Kind::OpenBrace => self.map_pattern()?,
             _ if self.eat_word(known::WILDCARD) => PatternKind::Wildcard,
             _ => self.type_pattern()?,
         };
@@ -86,11 +109,40 @@ impl Parser<'_> {
         }
         let Some(closer) = self.token().kind.closer() else { return Ok(PatternKind::Tuple(name)) };
         self.bump();
-        self.until(closer, |parser| {
-            let (variable, pos) = parser.name("a variable's name")?;
-            parser.introduce(if variable == known::WILDCARD { known::EMPTY } else { variable }, pos, Role::Local);
-            Ok(())
-        })?;
+        self.until(closer, Self::pattern_variable)?;
         Ok(if closer == Kind::CloseBrace { PatternKind::Record(name) } else { PatternKind::Tuple(name) })
+    }
+
+    fn array_pattern(&mut self) -> Parse<PatternKind> {
+        self.bump();
+        let mut has_rest = false;
+        self.until(Kind::CloseBracket, |parser| {
+            if has_rest {
+                return Err(parser.expected("`]`"));
+            }
+            has_rest = parser.eat(Kind::DotDot);
+            parser.pattern_variable()
+        })?;
+        Ok(PatternKind::Array { has_rest })
+    }
+
+    fn map_pattern(&mut self) -> Parse<PatternKind> {
+        self.bump();
+        let mut has_rest = false;
+        let keys = self.expr_list(self.pending.exprs.len(), Kind::CloseBrace, |parser| {
+            if parser.eat(Kind::DotDot) {
+                has_rest = true;
+                return Ok(());
+            }
+            parser.key()?;
+            parser.pattern_variable()
+        })?;
+        Ok(PatternKind::Map { keys, has_rest })
+    }
+
+    fn pattern_variable(&mut self) -> Parse<()> {
+        let (variable, pos) = self.name("a variable's name")?;
+        self.introduce(if variable == known::WILDCARD { known::EMPTY } else { variable }, pos, Role::Local);
+        Ok(())
     }
 }

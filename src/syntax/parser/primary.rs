@@ -31,6 +31,11 @@ impl Parser<'_> {
                 self.mention(known::ME, pos, Role::Read)
             }),
             Kind::True | Kind::False | Kind::Null => Expr::Literal(self.keyword_literal()),
+            Kind::Plus | Kind::Minus if self.at_increment() => {
+                let sign = if token.kind == Kind::Plus { '+' } else { '-' };
+                let problem = Problem::new(Code::ForeignSpelling, token.pos, format!("Hakorune has no `{sign}{sign}`"));
+                return Err(self.report(problem.help(format!("write `{sign}= 1`"))));
+            }
             Kind::Minus => return self.prefix(UnaryOp::Neg),
             Kind::Bang | Kind::Not => return self.prefix(UnaryOp::Not),
             Kind::Tilde => return self.prefix(UnaryOp::BitNot),
@@ -53,6 +58,15 @@ impl Parser<'_> {
             _ => return Err(self.expected("an expression")),
         };
         Ok(self.add(expr, token.pos))
+    }
+
+    /// Whether this is the second sign of `i++` or `i--`, with no operand after it on the line.
+    fn at_increment(&mut self) -> bool {
+        let before = &self.lexer.text[..self.lexer.end];
+        (before.ends_with("++") || before.ends_with("--")) && {
+            let next = self.lexer.peek();
+            next.starts_line || next.kind.is_closer() || matches!(next.kind, Kind::Semicolon | Kind::End)
+        }
     }
 
     pub(super) fn keyword_literal(&mut self) -> Constant {
@@ -101,17 +115,24 @@ impl Parser<'_> {
     /// `(expression)` or `(name = value)`.
     fn parenthesized(&mut self) -> Parse<ExprId> {
         self.bump();
-        let inner = self.with_head_rule(false, |parser| {
-            let inner = parser.expr()?;
-            if parser.at(Kind::Assign) { parser.grouped_assignment(inner) } else { Ok(inner) }
-        })?;
+        let inner = self.with_head_rule(false, Self::expr_or_assignment)?;
         self.expect(Kind::CloseParen)?;
         Ok(inner)
     }
 
+    #[inline]
+    pub(super) fn expr_or_assignment(&mut self) -> Parse<ExprId> {
+        let expr = self.expr()?;
+        if self.at(Kind::Assign) { self.grouped_assignment(expr) } else { Ok(expr) }
+    }
+
     #[inline(never)]
     fn grouped_assignment(&mut self, target: ExprId) -> Parse<ExprId> {
-        let Expr::Name(read) = self.ast.exprs[target] else { return Err(self.expected("`)`")) };
+        let Expr::Name(read) = self.ast.exprs[target] else {
+            let problem =
+                Problem::new(Code::NotAssignable, self.token().pos, "only a variable can be assigned in an expression");
+            return Err(self.report(problem.help("make the assignment a statement, in braces if need be")));
+        };
         let Name { symbol, pos, .. } = self.ast.names[read];
         self.bump();
         let value = self.expr()?;
@@ -157,13 +178,18 @@ impl Parser<'_> {
 
     /// Whether `fn(` starts a lambda, and not a call of a variable named `fn`.
     fn at_lambda(&mut self) -> bool {
+        let in_head = self.context.in_head;
         self.lexer.look_ahead(|lexer| {
             lexer.advance();
-            lexer.advance();
-            while !matches!(lexer.token.kind, Kind::OpenParen | Kind::CloseParen | Kind::End) {
-                lexer.advance();
+            match lexer.after_parameters().map(|next| next.kind) {
+                Some(Kind::OpenBrace) => !in_head,
+                // A result type, unless the colon is that of `c ? fn(x) : y`.
+                Some(Kind::Colon) => {
+                    (0..3).for_each(|_| lexer.advance());
+                    matches!(lexer.token.kind, Kind::OpenBrace | Kind::Lt)
+                }
+                _ => false,
             }
-            lexer.token.kind == Kind::CloseParen && matches!(lexer.peek().kind, Kind::OpenBrace | Kind::Colon)
         })
     }
 

@@ -3,7 +3,7 @@
 use super::{Parse, Parser, Reported};
 use crate::base::{BinaryOp, Code, Constant, List, Problem, UnaryOp, known};
 use crate::syntax::ast::{Block, Branch, Expr, ExprId, Name, Protected, Role, Stmt};
-use crate::syntax::token::Kind;
+use crate::syntax::token::{Kind, Token};
 
 impl Parser<'_> {
     pub(super) fn block(&mut self) -> Parse<Block> {
@@ -65,12 +65,16 @@ impl Parser<'_> {
         let before_name = next.continues_with(Kind::Name);
         let before_operand = !next.starts_line && next.kind.starts_operand();
         match word {
+            known::CATCH | known::CLEANUP if self.is_stray_handler(next) => Err(self.unsupported(
+                "a handler in this place",
+                "it follows a call or a plain `{ … }` block; wrap the code in one",
+            )),
             known::FINI | known::CLEANUP if next.kind == Kind::OpenBrace => self.defer(),
             known::TRY if next.kind == Kind::OpenBrace => {
                 self.bump();
                 Ok(Stmt::Block(self.with_handlers(Self::block)?))
             }
-            known::GUARD if before_operand => self.guard(),
+            known::GUARD if before_name || self.at_guard() => self.guard(),
             known::FOR if before_name => self.loop_statement(),
             known::NOWAIT | known::OUTBOX if before_name => self.local(),
             known::THROW if before_operand => Err(self.unsupported("`throw`", "return a `Result::Err` instead")),
@@ -80,14 +84,44 @@ impl Parser<'_> {
             known::GLOBAL if before_name => Err(self.unsupported("`global`", "use a field of a `static box`")),
             known::LET | known::VAR | known::CONST if before_name => Err(self.foreign("local")),
             known::ELIF | known::ELSEIF | known::ELSIF if before_operand => Err(self.foreign("else if")),
-            known::CLASS if before_name => Err(self.foreign("box")),
-            known::DEF if before_name => Err(self.foreign("function")),
+            known::CLASS | known::STRUCT if before_name => Err(self.foreign("box")),
+            known::DEF | known::FUNC if before_name => Err(self.foreign("function")),
             known::BOX | known::STATIC | known::FUNCTION | known::FN if before_name => {
                 let help = "move it to the top level; for a local function, write `local name = fn(…) { … }`";
                 Err(self.unsupported("a declaration inside a function", help))
             }
             _ => self.simple_statement(),
         }
+    }
+
+    /// Whether this is a `catch` that nothing has taken, or a `cleanup` that looks attached to an `if` or a loop.
+    fn is_stray_handler(&self, next: Token) -> bool {
+        match self.token() {
+            token if token.is(known::CATCH) => next.kind == Kind::OpenBrace || next.continues_with(Kind::OpenParen),
+            token => {
+                let follows_control =
+                    matches!(self.pending.stmts.last(), Some(Stmt::If(..) | Stmt::Loop(..) | Stmt::Range(..)));
+                let follows_brace = self.lexer.text[..self.lexer.previous_end].ends_with('}');
+                next.kind == Kind::OpenBrace && !token.starts_line && follows_control && follows_brace
+            }
+        }
+    }
+
+    /// Whether a condition and an `else` follow the word `guard`, which may also be a variable or a function.
+    fn at_guard(&mut self) -> bool {
+        self.lexer.look_ahead(|lexer| {
+            let mut depth = 0_usize;
+            loop {
+                lexer.advance();
+                match lexer.token.kind {
+                    Kind::Else if depth == 0 => return true,
+                    Kind::End => return false,
+                    Kind::If | Kind::Assign | Kind::Semicolon | Kind::CloseBrace if depth == 0 => return false,
+                    _ if lexer.token.is(known::GUARD) => return false,
+                    kind => depth = kind.depth_after(depth),
+                }
+            }
+        })
     }
 
     /// Reports the current word as one from another language.
@@ -112,13 +146,12 @@ impl Parser<'_> {
             Kind::MinusAssign => Some(BinaryOp::Sub),
             Kind::StarAssign => Some(BinaryOp::Mul),
             Kind::SlashAssign => Some(BinaryOp::Div),
-            Kind::Name if self.at_postfix_handler() => return self.protected_expression(expr, first_name),
-            _ => return Ok(Stmt::Expr(expr)),
+            _ => return self.handled(expr, first_name).map(Stmt::Expr),
         };
         // The target of `+=` is evaluated twice, which would double the code at each level of nesting.
         let is_repeatable = op.is_none() || self.ast.stmts.len() == statements;
         let pos = self.bump();
-        let mut value = self.expr()?;
+        let mut value = self.handled_expr()?;
         if let Some(op) = op {
             value = self.add(Expr::Binary(op, expr, value), pos);
         }
@@ -141,7 +174,12 @@ impl Parser<'_> {
         loop {
             let (name, pos) = self.name("a variable's name")?;
             self.annotation()?;
-            let value = if self.eat(Kind::Assign) { self.expr()? } else { self.literal(Constant::NULL, pos) };
+            let first_name = self.ast.names.len();
+            let mut value = if self.eat(Kind::Assign) { self.expr()? } else { self.literal(Constant::NULL, pos) };
+            // A `cleanup` alone is for the rest of the block, and can see the variable.
+            if self.token().is(known::CATCH) {
+                value = self.handled(value, first_name)?;
+            }
             let stmt = Stmt::Local(self.introduce(name, pos, Role::Local), value);
             if !self.eat(Kind::Comma) {
                 return Ok(stmt);
@@ -230,7 +268,7 @@ impl Parser<'_> {
         let next = self.token();
         let is_bare =
             next.starts_line || matches!(next.kind, Kind::CloseBrace | Kind::Semicolon | Kind::Comma | Kind::End);
-        Ok(Stmt::Return(if is_bare { self.literal(Constant::NULL, pos) } else { self.expr()? }))
+        Ok(Stmt::Return(if is_bare { self.literal(Constant::NULL, pos) } else { self.handled_expr()? }))
     }
 
     fn loop_exit(&mut self) -> Parse<Stmt> {
@@ -266,15 +304,23 @@ impl Parser<'_> {
         })
     }
 
-    /// A `cleanup` on a line of its own after an expression is a statement of its own.
-    fn at_postfix_handler(&self) -> bool {
-        let token = self.token();
-        token.is(known::CATCH) || (token.is(known::CLEANUP) && !token.starts_line)
+    #[inline]
+    fn handled_expr(&mut self) -> Parse<ExprId> {
+        let first_name = self.ast.names.len();
+        let expr = self.expr()?;
+        self.handled(expr, first_name)
     }
 
-    fn protected_expression(&mut self, expr: ExprId, first_name: usize) -> Parse<Stmt> {
+    /// An expression under the handlers that follow it, if any; `catch` then gives the value after a failure.
+    /// A `cleanup` on a line of its own is a statement of its own.
+    #[inline]
+    fn handled(&mut self, expr: ExprId, first_name: usize) -> Parse<ExprId> {
+        let token = self.token();
+        if !(token.is(known::CATCH) || (token.is(known::CLEANUP) && !token.starts_line)) {
+            return Ok(expr);
+        }
         let body = self.block_of(Stmt::Expr(expr));
-        Ok(Stmt::Block(self.handlers(body, first_name)?))
+        self.value_block(|parser| parser.handlers(body, first_name)).map(|(value, _)| value)
     }
 
     /// Parses code and the `catch` and `cleanup` after it, if any.
@@ -325,12 +371,18 @@ impl Parser<'_> {
         Ok(self.block_of(Stmt::Protected(protected)))
     }
 
-    /// Makes the expression that `block` ends with, if it does, into `wrap` of it.
+    /// Makes each expression that `block` may end with into `wrap` of it, and says whether its last way has one.
     pub(super) fn take_last_value(&mut self, block: Block, wrap: fn(ExprId) -> Stmt) -> bool {
         let Some(last) = block.ids().next_back() else { return false };
         match self.ast.stmts[last] {
             Stmt::Expr(value) => self.ast.stmts[last] = wrap(value),
             Stmt::Block(inner) => return self.take_last_value(inner, wrap),
+            Stmt::If(branches, otherwise) => {
+                for branch in branches.ids() {
+                    self.take_last_value(self.ast.branches[branch].body, wrap);
+                }
+                return self.take_last_value(otherwise, wrap);
+            }
             Stmt::Protected(protected) => {
                 let Protected { body, catch, .. } = self.ast.protected[protected];
                 if let Some((_, handler)) = catch {

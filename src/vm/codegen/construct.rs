@@ -15,7 +15,9 @@ const MAX_INLINE_SETUP: usize = 8;
 
 impl<'a> Selector<'a> {
     pub fn construct(&mut self, dst: Dst, name: &str, operands: &[Operand]) {
-        let Some(Global::Box(id)) = self.global(name) else { return self.construct_builtin(dst, name, operands) };
+        let Some(Global::Box(id)) = self.function.program.declared(name) else {
+            return self.construct_builtin(dst, name, operands);
+        };
         match self.function.program.boxes[id].kind {
             BoxKind::Instance | BoxKind::Static => self.construct_box(dst, id, name, operands),
             BoxKind::Record | BoxKind::Variant => match self.world.class(id).template.len() {
@@ -35,7 +37,7 @@ impl<'a> Selector<'a> {
 
     /// Anything but an instance has no `birth` to leave out.
     pub fn allocate(&mut self, dst: Dst, name: &str) {
-        match self.global(name) {
+        match self.function.program.declared(name) {
             Some(Global::Box(id)) if self.function.program.boxes[id].kind == BoxKind::Instance => {
                 let object = self.temporary();
                 self.world.class(id);
@@ -122,7 +124,7 @@ impl<'a> Selector<'a> {
     }
 
     pub fn construct_record(&mut self, dst: Dst, name: &str, operands: &[Operand]) {
-        let id = match self.global(name) {
+        let id = match self.function.program.declared(name) {
             Some(Global::Box(id))
                 if matches!(self.function.program.boxes[id].kind, BoxKind::Record | BoxKind::Variant) =>
             {

@@ -77,7 +77,7 @@ impl Builder<'_> {
 
     /// The names of this function's variables, which are handed to the linker at most once.
     #[cold]
-    fn variable_names(&mut self) -> List<Symbol> {
+    pub(super) fn variable_names(&mut self) -> List<Symbol> {
         *self.open.variable_names.get_or_insert_with(|| {
             let names = &mut self.requirements.variable_names;
             let first = names.len();

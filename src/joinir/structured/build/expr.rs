@@ -96,7 +96,7 @@ impl Builder<'_> {
                 builder.assign(result, replacement, pos);
             },
         );
-        self.read(result, pos)
+        self.take(result, pos)
     }
 
     /// An expression that is no leaf and no link. The links from `base` on wait for it.
@@ -116,12 +116,13 @@ impl Builder<'_> {
             Expr::ParentCall(name, operands) => self.call(expr, Op::CallParent(name), None, operands),
             Expr::Extern(name, arguments) => self.call(expr, Op::CallExtern(name), None, arguments),
             Expr::New(name, arguments) => self.construct(expr, Need::Instantiable, name, arguments),
-            Expr::Variant(name, payload) => self.construct(expr, Need::Variant(payload.len() as u32), name, payload),
+            Expr::Variant(name, payload) => {
+                let count = payload.len() + usize::from(self.piped.is_some_and(|(call, _)| call == expr));
+                self.construct(expr, Need::Variant(count as u32), name, payload)
+            }
             Expr::Record(name, fields) => self.record(expr, name, fields),
             Expr::Assign(name, value) => {
-                let (binding, value) = (self.variable(name), self.value(value));
-                self.assign(binding, value, pos);
-                self.read(binding, pos)
+                self.assign_name(name, value).map_or(Operand::NULL, |binding| self.read(binding, pos))
             }
             Expr::Block(block) => self.block_value(block, pos),
             Expr::Match(subject, arms) => self.match_value(subject, &self.ast.arms[arms], pos),
@@ -145,7 +146,7 @@ impl Builder<'_> {
         for &fact in facts {
             self.when(|builder| builder.condition(fact).negated_if(true), |builder| builder.assign(result, no, pos));
         }
-        self.read(result, pos)
+        self.take(result, pos)
     }
 
     /// Conditions and values in turn, then the last value.
@@ -159,7 +160,7 @@ impl Builder<'_> {
             }
             builder.block(|builder| last.iter().for_each(|&value| builder.assign_value(result, value)))
         });
-        self.read(result, pos)
+        self.take(result, pos)
     }
 
     pub(super) fn assign_value(&mut self, binding: BindingId, expr: ExprId) {
@@ -172,7 +173,7 @@ impl Builder<'_> {
         let outer = self.result.replace(result);
         self.statements(block);
         self.result = outer;
-        self.read(result, pos)
+        self.take(result, pos)
     }
 
     fn construct(&mut self, expr: ExprId, need: Need, name: Symbol, arguments: Exprs) -> Operand {

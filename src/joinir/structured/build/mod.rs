@@ -248,10 +248,10 @@ impl Builder<'_> {
 
     // Variables.
 
-    /// The variable that a declaration or an assignment names.
+    /// The variable that a declaration names.
     #[inline]
     fn variable(&self, name: NameId) -> BindingId {
-        self.bindings.of(name).expect("functions with undeclared variables are not lowered")
+        self.bindings.of(name).expect("a declaration makes a variable")
     }
 
     #[inline]
@@ -276,6 +276,17 @@ impl Builder<'_> {
             return self.read_now(binding, pos);
         }
         binding.into()
+    }
+
+    /// The last read of a temporary, which must not keep its value alive on the reference route.
+    fn take(&mut self, temporary: BindingId, pos: Pos) -> Operand {
+        let value = self.read(temporary, pos);
+        if !self.exact_lifetimes {
+            return value;
+        }
+        let value = self.emit(Op::Copy, Operands::one(value), pos);
+        self.assign(temporary, Constant::NULL, pos);
+        value
     }
 
     /// Reads a variable into a value, which later assignments cannot change.
@@ -325,10 +336,20 @@ impl Builder<'_> {
         self.emit(Op::StoreSlot(slot), Operands::one(Constant::NULL.into()), Pos::default());
     }
 
-    /// Clears the slots of the scopes that were entered after there were `height` of them, newest first.
-    fn release_slots(&mut self, height: usize) {
-        for index in (height..self.open.scoped_slots.len()).rev() {
-            self.clear_slot(self.open.scoped_slots[index]);
+    /// Clears the slots that were declared after there were `height` in scope, newest first.
+    #[inline]
+    fn end_scope(&mut self, height: usize) {
+        while self.open.scoped_slots.len() > height
+            && let Some(slot) = self.open.scoped_slots.pop()
+        {
+            self.clear_slot(slot);
+        }
+    }
+
+    /// Clears every slot from the `first` declared on, for code that an exit or a failure leads to.
+    fn clear_slots_since(&mut self, first: usize) {
+        for index in first..self.open.all_slots.len() {
+            self.clear_slot(self.open.all_slots[index]);
         }
     }
 }

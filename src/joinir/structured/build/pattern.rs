@@ -1,7 +1,7 @@
 //! `match` and `guard let`, as chains of tests.
 
 use super::Builder;
-use crate::base::{CompareOp, Constant, Pos, known};
+use crate::base::{CompareOp, Constant, List, Pos, known};
 use crate::joinir::structured::{Condition, ConditionKind, Need};
 use crate::joinir::{Op, Operand, Operands};
 use crate::resolve::BindingFlags;
@@ -11,7 +11,7 @@ impl Builder<'_> {
     pub(super) fn match_value(&mut self, subject: ExprId, arms: &[Arm], pos: Pos) -> Operand {
         self.require_exhaustive(arms, pos);
         let subject = self.value(subject);
-        let result = self.temporary(Constant::NULL, pos);
+        let (result, slots) = (self.temporary(Constant::NULL, pos), self.open.scoped_slots.len());
         for arm in arms {
             self.declare_ahead(arm);
         }
@@ -22,7 +22,8 @@ impl Builder<'_> {
             }
             builder.block_with(|builder| builder.emit(Op::NoMatch, Operands::one(subject), pos)).0
         });
-        self.read(result, pos)
+        self.end_scope(slots);
+        self.take(result, pos)
     }
 
     #[inline(never)]
@@ -79,39 +80,70 @@ impl Builder<'_> {
         self.join_conditions(ConditionKind::All, base)
     }
 
-    fn pattern_test(&mut self, Pattern { kind, pos, .. }: Pattern, subject: Operand) -> Condition {
-        match kind {
-            PatternKind::Wildcard => Condition::test(Default::default(), Constant::TRUE, pos),
+    fn pattern_test(&mut self, pattern: Pattern, subject: Operand) -> Condition {
+        let (type_name, has_rest, keys) = match pattern.kind {
+            PatternKind::Wildcard => return Condition::test(List::EMPTY, Constant::TRUE, pattern.pos),
             PatternKind::Literal(value) => {
-                self.holds(Op::Compare(CompareOp::Eq), Operands::two(subject, value.into()), pos)
+                return self.holds(Op::Compare(CompareOp::Eq), Operands::two(subject, value.into()), pattern.pos);
             }
             PatternKind::Tuple(name) | PatternKind::Record(name) => {
-                self.holds(Op::IsType(name), Operands::one(subject), pos)
+                return self.holds(Op::IsType(name), Operands::one(subject), pattern.pos);
             }
+            PatternKind::Array { has_rest } => (known::ARRAY_BOX, has_rest, None),
+            PatternKind::Map { keys, has_rest } => (known::MAP_BOX, has_rest, Some(keys)),
+        };
+        let (base, pos) = (self.open.conditions.len(), pattern.pos);
+        let is_collection = self.holds(Op::IsType(type_name), Operands::one(subject), pos);
+        let (setup, has_length) = self.block_with(|builder| {
+            let length = builder.emit(Op::CallMethod(known::LENGTH), Operands::one(subject), pos);
+            let named = Constant::small_int((pattern.bindings.len() - usize::from(has_rest && keys.is_none())) as u32);
+            builder.emit(
+                Op::Compare(if has_rest { CompareOp::Ge } else { CompareOp::Eq }),
+                Operands::two(length, named.into()),
+                pos,
+            )
+        });
+        self.open.conditions.extend([is_collection, Condition::test(setup, has_length, pos)]);
+        for &key in &self.ast.expr_lists[keys.unwrap_or_default()] {
+            let operands = Operands::two(subject, self.value(key));
+            let has_key = self.holds(Op::CallMethod(known::HAS), operands, pos);
+            self.open.conditions.push(has_key);
         }
+        self.join_conditions(ConditionKind::All, base)
     }
 
     fn bind(&mut self, pattern: Pattern, subject: Operand, is_declared: bool) {
         for (index, name) in pattern.bindings.ids().enumerate() {
             let ast::Name { symbol, pos, .. } = self.ast.names[name];
-            let by_name = matches!(pattern.kind, PatternKind::Record(_));
-            let part = if by_name { Op::GetField(symbol) } else { Op::Payload(index as u32) };
-            let value = self.emit(part, Operands::one(subject), pos);
-            if is_declared {
-                self.assign(self.variable(name), value, pos)
-            } else {
-                self.declare(self.variable(name), value, pos)
-            }
+            let at_index = Operands::two(subject, Constant::small_int(index as u32).into());
+            let (part, operands) = match pattern.kind {
+                PatternKind::Record(_) => (Op::GetField(symbol), Operands::one(subject)),
+                PatternKind::Array { has_rest: true } if index + 1 == pattern.bindings.len() => {
+                    (Op::CallMethod(known::SLICE), at_index)
+                }
+                PatternKind::Array { .. } => (Op::GetIndex, at_index),
+                PatternKind::Map { keys, .. } => {
+                    (Op::GetIndex, Operands::two(subject, self.value(self.ast.expr_lists[keys][index])))
+                }
+                _ => (Op::Payload(index as u32), Operands::one(subject)),
+            };
+            let (binding, value) = (self.variable(name), self.emit(part, operands, pos));
+            if is_declared { self.assign(binding, value, pos) } else { self.declare(binding, value, pos) }
         }
     }
 
     fn require_exhaustive(&mut self, arms: &[Arm], pos: Pos) {
         let patterns = &self.ast.patterns;
-        let takes =
-            |kind| arms.iter().any(|arm| arm.guard.is_none() && patterns[arm.patterns].iter().any(|p| p.kind == kind));
-        let takes_both_truths =
-            [Constant::TRUE, Constant::FALSE].into_iter().all(|truth| takes(PatternKind::Literal(truth)));
-        self.require(Need::Match { has_default: takes(PatternKind::Wildcard) || takes_both_truths }, known::EMPTY, pos);
+        let unguarded = arms.iter().filter(|arm| arm.guard.is_none()).flat_map(|arm| &patterns[arm.patterns]);
+        let takes = |truth| {
+            unguarded.clone().any(|pattern| matches!(pattern.kind, PatternKind::Literal(value) if value == truth))
+        };
+        let takes_all = unguarded.clone().any(|pattern| matches!(pattern.kind, PatternKind::Wildcard));
+        self.require(
+            Need::Match { has_default: takes_all || (takes(Constant::TRUE) && takes(Constant::FALSE)) },
+            known::EMPTY,
+            pos,
+        );
         for arm in arms {
             patterns[arm.patterns].iter().for_each(|&pattern| self.require_pattern(pattern, arm.guard.is_some()));
         }

@@ -12,12 +12,12 @@ use crate::joinir::{Op, Operand, Operands};
 use crate::resolve::BindingId;
 use crate::syntax::ast::{self, Protected, Stmt};
 
-/// A construct that an exit has to deal with. `slots` is the number of scoped slots outside it.
+/// A construct that an exit has to deal with.
 #[derive(Clone, Copy)]
 pub(super) enum Enclosing {
-    Loop { index: Option<BindingId>, slots: usize },
+    Loop { index: Option<BindingId> },
     Catch,
-    Cleanup { action: BindingId, pending: BindingId, taken: Actions, slots: usize },
+    Cleanup { action: BindingId, pending: BindingId, taken: Actions },
 }
 
 #[derive(Clone, Copy)]
@@ -42,12 +42,8 @@ impl Builder<'_> {
         for depth in (0..self.open.enclosing.len()).rev() {
             match (self.open.enclosing[depth], exit) {
                 (Enclosing::Loop { .. }, Exit::Return(_)) => {}
-                (Enclosing::Loop { slots, .. }, Exit::Break) => {
-                    self.release_slots(slots);
-                    return self.node(Node::Break);
-                }
-                (Enclosing::Loop { index, slots }, Exit::Continue) => {
-                    self.release_slots(slots);
+                (Enclosing::Loop { .. }, Exit::Break) => return self.node(Node::Break),
+                (Enclosing::Loop { index }, Exit::Continue) => {
                     self.step(index);
                     return self.node(Node::Continue);
                 }
@@ -62,7 +58,7 @@ impl Builder<'_> {
 
     #[inline(never)]
     fn exit_through_cleanup(&mut self, depth: usize, exit: Exit) {
-        let Enclosing::Cleanup { action, pending, ref mut taken, slots } = self.open.enclosing[depth] else { return };
+        let Enclosing::Cleanup { action, pending, ref mut taken } = self.open.enclosing[depth] else { return };
         let (chosen, value) = match exit {
             Exit::Break => (Actions::BREAK, Operand::NULL),
             Exit::Continue => (Actions::CONTINUE, Operand::NULL),
@@ -72,7 +68,6 @@ impl Builder<'_> {
         let pos = self.bindings[action].pos;
         self.assign(pending, value, pos);
         self.assign(action, Constant::small_int(chosen.bits()), pos);
-        self.release_slots(slots);
         self.end_try();
         self.node(Node::Leave);
     }
@@ -109,8 +104,7 @@ impl Builder<'_> {
         let action = self.temporary(Constant::small_int(0), pos);
         // The failure to raise again, or the value to return.
         let pending = self.temporary(Constant::NULL, pos);
-        let enclosing =
-            Enclosing::Cleanup { action, pending, taken: Actions::empty(), slots: self.open.scoped_slots.len() };
+        let enclosing = Enclosing::Cleanup { action, pending, taken: Actions::empty() };
         let enclosing =
             self.protect(enclosing, pos, body, &mut |builder, failure| builder.assign(pending, failure, pos));
         self.protect(Enclosing::Catch, pos, &mut |builder| builder.statements(cleanup), &mut |builder, failure| {
@@ -161,15 +155,15 @@ impl Builder<'_> {
         enclosing = self.open.enclosing.pop().unwrap_or(enclosing);
         let handler = self.block(|builder| {
             let failure = builder.emit(Op::Caught, Operands::NONE, pos);
-            // The failure skipped the ends of the body's scopes.
-            for index in first_slot..builder.open.all_slots.len() {
-                builder.clear_slot(builder.open.all_slots[index]);
-            }
+            builder.clear_slots_since(first_slot);
             handler(builder, failure);
         });
         let (has_cleanup, region) = (matches!(enclosing, Enclosing::Cleanup { .. }), self.close_region(region));
         let id = self.out.tries.alloc(Try { body, handler, has_cleanup, region });
         self.node(Node::Try(id));
+        if has_cleanup {
+            self.clear_slots_since(first_slot);
+        }
         enclosing
     }
 

@@ -3,7 +3,7 @@
 use super::Builder;
 use super::protect::{Enclosing, Exit};
 use crate::base::{BinaryOp, CompareOp, Constant, List, Pos, known};
-use crate::joinir::structured::{Condition, Loop, Node, Tick};
+use crate::joinir::structured::{Condition, ConditionKind, Loop, Need, Node, Tick};
 use crate::joinir::{Op, Operands};
 use crate::resolve::BindingId;
 use crate::syntax::ast::{self, Branch, Expr, ExprId, NameId, Stmt};
@@ -20,10 +20,7 @@ impl Builder<'_> {
         while let Some(&stmt) = stmts.split_off_first() {
             match stmt {
                 Stmt::Local(name, value) => self.local(name, value),
-                Stmt::Assign(name, value) => {
-                    let value = self.value(value);
-                    self.assign(self.variable(name), value, self.ast.names[name].pos);
-                }
+                Stmt::Assign(name, value) => drop(self.assign_name(name, value)),
                 Stmt::If(branches, otherwise) => self.if_chain(branches, otherwise),
                 Stmt::Loop(pos, condition, body) => self.plain_loop(pos, condition, body),
                 Stmt::Break => self.exit(Exit::Break),
@@ -44,10 +41,22 @@ impl Builder<'_> {
                 Stmt::Defer(pos, handler) => self.deferred(std::mem::take(&mut stmts), handler, pos),
             }
         }
-        if self.exact_lifetimes {
-            self.release_slots(slots);
-            self.open.scoped_slots.truncate(slots);
-        }
+        self.end_scope(slots);
+    }
+
+    /// Assigns a variable, and gives it unless it is undeclared. The linker words that error, as it knows the fields.
+    #[inline]
+    pub(super) fn assign_name(&mut self, name: NameId, value: ExprId) -> Option<BindingId> {
+        let ast::Name { symbol, pos, .. } = self.ast.names[name];
+        let Some(binding) = self.bindings.of(name) else {
+            let variables = self.variable_names();
+            self.require(Need::Variable(variables), symbol, pos);
+            self.value(value);
+            return None;
+        };
+        let value = self.value(value);
+        self.assign(binding, value, pos);
+        Some(binding)
     }
 
     #[inline]
@@ -130,14 +139,21 @@ impl Builder<'_> {
         condition: impl FnOnce(&mut Self) -> Condition,
         body: ast::Block,
     ) {
-        let region = self.open_region();
-        let condition = condition(self);
-        self.open.enclosing.push(Enclosing::Loop { index, slots: self.open.scoped_slots.len() });
+        let (region, first_slot) = (self.open_region(), self.open.all_slots.len());
+        let mut condition = condition(self);
+        self.open.enclosing.push(Enclosing::Loop { index });
         let body = self.block(|builder| {
             builder.statements(body);
             builder.step(index);
         });
         self.open.enclosing.pop();
+        // `continue` and `break` skip the ends of the body's scopes, which is made up for where they lead.
+        if self.open.all_slots.len() > first_slot {
+            let (base, clear) =
+                (self.open.conditions.len(), self.block(|builder| builder.clear_slots_since(first_slot)));
+            self.open.conditions.extend([Condition::test(clear, Constant::TRUE, pos), condition]);
+            condition = self.join_conditions(ConditionKind::All, base);
+        }
         let region = self.close_region(region);
 
         // What one trip reads, the trip before may have assigned, at any place in the loop.
@@ -149,6 +165,7 @@ impl Builder<'_> {
         }
         let id = self.out.loops.alloc(Loop { pos, entry: List::EMPTY, condition, body, region });
         self.node(Node::Loop(id));
+        self.clear_slots_since(first_slot);
     }
 
     /// Advances the index of a range loop.

@@ -168,7 +168,9 @@ impl<'a> Writer<'a> {
     /// `newbox` and then `birth`, where that is all there is to it.
     fn construct(&mut self, dst: Register, name: &'a str, arguments: &[Operand]) {
         let (program, mut args) = (self.function.program, self.registers(arguments));
-        let Some(Global::Box(id)) = self.meaning(name) else { return self.out.push(newbox(dst, name, args, None)) };
+        let Some(Global::Box(id)) = self.function.program.declared(name) else {
+            return self.out.push(newbox(dst, name, args, None));
+        };
         let birth = self.names.method(id, "birth");
         let arity = birth.map_or(0, |birth| program.function(birth).arity());
         if program.boxes[id].kind != BoxKind::Instance || arity != args.len() {
