@@ -1,6 +1,7 @@
 //! The command line of hakoc's measuring tools.
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use bytesize::ByteSize;
@@ -52,8 +53,14 @@ struct CorpusArgs {
     twins: bool,
 }
 
-fn main() -> Result<()> {
-    match Command::parse() {
+fn main() -> ExitCode {
+    let Err(error) = run(Command::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
         Command::Corpus(args) => write_corpus(&args),
         Command::Heap(args) => heap::run(&args),
         Command::Gate(args) => gate::run(&args),
