@@ -45,7 +45,8 @@ impl Parser<'_> {
             names[pattern.bindings].iter().map(|name| name.symbol).filter(|&name| name != known::EMPTY)
         };
         let covers = |one, other| named(one).all(|name| named(other).any(|same| same == name));
-        if !named(first).eq(named(later)) && !(covers(first, later) && covers(later, first)) {
+        let are_the_same = named(first).eq(named(later)) || (covers(first, later) && covers(later, first));
+        if !are_the_same {
             let problem =
                 Problem::new(Code::WrongShape, later.pos, "the alternatives of an arm must bind the same variables");
             return Err(self.report(problem.related(first.pos, "this one binds others")));

@@ -128,7 +128,9 @@ impl Builder<'_> {
                 }
             }
             builder.statements(function.body);
-            builder.node(Node::Return(Operand::NULL));
+            if !matches!(builder.open.nodes.last(), Some(Node::Return(_))) {
+                builder.node(Node::Return(Operand::NULL));
+            }
         });
         self.open.written.clear();
         self.open.all_slots.clear();
