@@ -167,3 +167,24 @@ fn a_counting_loop_has_no_moves_or_plain_jumps() {
     let listing = Compiler::new().compile_str("test.hako", source).unwrap().bytecode().to_string();
     assert!(listing.contains("IfLt") && !listing.contains("Move") && !listing.contains("Jump"), "{listing}");
 }
+
+#[test]
+fn shortcuts_give_way_to_the_plain_instructions() {
+    let source = "
+        box Ruler { substring(from, to) { return from + \":\" + to } }
+        function char(text, at) { return text.substring(at, at + 1) }
+        function shifted(text, at, by) { return text.substring(at + by, at + by + 1) }
+        function trips(i, limit) {
+            local count = 0
+            loop(i <= limit && count < 9) {
+                count += 1
+                i += 2
+            }
+            loop(i <= limit) { i += 2 }
+            return count + \"/\" + i
+        }
+        print([char(\"añb\", 1), char(\"añb\", 2), char(\"ab\", 2), char(\"ab\", -1), char(new Ruler(), 4)])
+        print([shifted(\"añb\", 3, -2), shifted(\"abcdefghijklm\", \"\", \"1\"), shifted(new Ruler(), 1, 2)])
+        print([trips(0, 30), trips(0.5, 30.0), trips(5, 4)])";
+    assert_eq!(prints(source), "[ñ, b, , , 4:5]\n[ñ, bcdefghijk, 3:4]\n[9/32, 9/30.5, 0/5]");
+}
