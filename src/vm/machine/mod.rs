@@ -179,7 +179,7 @@ impl<'h> Machine<'h> {
         let callee = self.top();
         let end = callee + entry.top.0.index();
         if self.frames.len() >= self.limits.call_depth || end > MAX_STACK {
-            return Err(self.too_deep());
+            return Err(too_deep(self.frames.len()));
         }
         if end > self.stack.len() {
             // Growing by less than the vector does leaves the rest of its pages untouched.
@@ -226,12 +226,6 @@ impl<'h> Machine<'h> {
         Trace { depth: self.frames.len().max(calls.len()), calls }
     }
 
-    #[cold]
-    fn too_deep(&self) -> Box<Failure> {
-        let message = format!("calls are nested too deeply (more than {})", self.frames.len());
-        Failure::new(RuntimeErrorKind::DepthLimit, message)
-    }
-
     /// Counts a loop trip or a call.
     fn step(&mut self) -> Outcome<()> {
         let Some(left) = self.steps_left.checked_sub(1) else {
@@ -275,6 +269,11 @@ impl<'h> Machine<'h> {
         self.debt_allowed = room.max(limit / 16);
         Ok(())
     }
+}
+
+#[cold]
+fn too_deep(depth: usize) -> Box<Failure> {
+    Failure::new(RuntimeErrorKind::DepthLimit, format!("calls are nested too deeply (more than {depth})"))
 }
 
 /// Runs code that recurses on the native stack, on a new piece of stack if this one is nearly used up.

@@ -81,7 +81,7 @@ impl Machine<'_> {
                 None => return self.call_builtin_method(name, args).map(Resolved::Value),
             }
         }
-        Err(self.too_deep())
+        Err(super::too_deep(self.limits.call_depth))
     }
 
     #[inline]

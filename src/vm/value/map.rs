@@ -117,7 +117,7 @@ impl Map {
         entries
     }
 
-    /// Every value that the map holds, be it a key.
+    /// The values, and the keys that are stored.
     pub(super) fn contents(&self) -> impl Iterator<Item = &Val> {
         self.dense.iter().flatten().chain(self.sparse.iter().flat_map(|(key, value)| [key, value]))
     }
