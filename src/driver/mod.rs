@@ -1,5 +1,6 @@
 //! The [`Compiler`]: loads files, runs the stages on threads, and links the result.
 
+mod cores;
 mod link;
 mod loader;
 mod observer;

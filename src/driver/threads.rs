@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
+use super::cores::Home;
 use super::observer::Watch;
 use super::worker::{Job, Part, Settings, Task, Worker};
 use crate::base::{FileId, Source};
@@ -88,9 +89,16 @@ impl Pool {
         };
         thread::scope(|scope| {
             let mut hands = self.workers.iter_mut().zip(shards).enumerate().take(threads);
-            let own = hands.next();
+            let (own, home) = (hands.next(), Home::here());
             // If a thread cannot start, the others do its share.
-            hands.for_each(|hand| drop(thread::Builder::new().spawn_scoped(scope, || work(hand))));
+            for hand in hands {
+                let _ = thread::Builder::new().spawn_scoped(scope, move || {
+                    home.move_away(hand.0);
+                    work(hand);
+                });
+                // It can move only once it has run.
+                thread::yield_now();
+            }
             own.map(work);
         });
         let mut parts: Vec<_> = self.workers.iter_mut().flat_map(|worker| worker.finished.drain(..)).collect();
