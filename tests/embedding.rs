@@ -253,3 +253,44 @@ unsafe impl GlobalAlloc for Counting {
         unsafe { System.dealloc(memory, layout) }
     }
 }
+
+/// The bytes in use once `source` has run, and the most at any time, beyond those before.
+fn memory_of(source: &str) -> (isize, isize) {
+    let program = compile(source);
+    let before = USAGE.get().0;
+    USAGE.set((before, before));
+    let mut vm = Vm::new(&program);
+    assert_eq!(vm.run(), Ok(0));
+    (USAGE.get().0 - before, USAGE.get().1 - before)
+}
+
+#[test]
+fn finished_frames_do_not_pile_up_their_values() {
+    let (_, peak) = memory_of(
+        "function work() { local a = []  loop i in 0..100000 { a.push(i) }  return 0 }
+        function deep(n) { return n == 0 ? work() : 1 + deep(n - 1) }
+        loop i in 0..20 { deep((20 - i) * 3) }",
+    );
+    assert!(peak < 8 << 20, "{peak}");
+}
+
+#[test]
+fn joining_with_the_empty_string_copies_nothing() {
+    let (kept, _) = memory_of(
+        "static box Keep { copies = [] }
+        local text = \"x\"
+        loop i in 0..16 { text = text + text }
+        loop i in 0..100 { Keep.copies.push(\"\" + text + \"\") }",
+    );
+    assert!(kept < 1 << 20, "{kept}");
+}
+
+#[test]
+fn a_failed_read_as_text_leaves_the_bytes() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, [0xff, 1]).unwrap();
+    let program =
+        compile("function f(path) { local f = new FileBox()  f.open(path)  return f.read() catch { f.readBytes() } }");
+    let bytes = Vm::new(&program).grant_files().call("f", &[file.path().to_str().into()]);
+    assert_eq!(bytes, Ok(vec![255, 1].into()));
+}

@@ -188,3 +188,24 @@ fn shortcuts_give_way_to_the_plain_instructions() {
         print([trips(0, 30), trips(0.5, 30.0), trips(5, 4)])";
     assert_eq!(prints(source), "[ñ, b, , , 4:5]\n[ñ, bcdefghijk, 3:4]\n[9/32, 9/30.5, 0/5]");
 }
+
+#[test]
+fn a_to_string_that_keeps_giving_boxes_is_an_error() {
+    assert_eq!(error("box A { toString() { return new A() } }\nprint(new A())").kind, RuntimeErrorKind::DepthLimit);
+}
+
+#[test]
+fn fini_by_name_finalises_a_static_box_once() {
+    let source = "box Part { fini() { print(\"part\") } }
+        static box Shared { part = new Part()\nfini() { print(\"shared\") } }
+        Shared.fini()  Shared.fini()";
+    assert_eq!(prints(source), "shared\npart");
+}
+
+#[test]
+fn only_digits_spell_a_float() {
+    assert_eq!(
+        prints("print(\"nan\".toFloat())  print(\"inf\".toFloat())  print(\"-1.5\".toFloat())"),
+        "null\nnull\n-1.5"
+    );
+}

@@ -84,6 +84,9 @@ impl Parser<'_> {
         if let Some(annotation) = self.ast.metadata.pop() {
             self.declare(DeclarationKind::Metadata(annotation), name, pos);
         }
+        if modifiers.is_weak && self.at(Kind::Assign) {
+            return Err(self.unsupported("an initialiser on a weak field", "it starts as `null`; assign it in `birth`"));
+        }
         if !self.eat(Kind::Assign) {
             return Ok(None);
         }

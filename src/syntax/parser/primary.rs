@@ -143,6 +143,9 @@ impl Parser<'_> {
     fn new_box(&mut self) -> Parse<ExprId> {
         self.bump();
         let (name, pos) = self.name("the name of a box")?;
+        if self.at(Kind::Dot) {
+            return Err(self.unsupported("`new Alias.Name()`", "all boxes share one namespace; write `new Name()`"));
+        }
         if self.at(Kind::Lt) {
             self.type_arguments()?;
         }

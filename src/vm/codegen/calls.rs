@@ -2,6 +2,7 @@
 
 use super::Line;
 use super::select::{Selector, TOP};
+use crate::base::known;
 use crate::joinir::Operand;
 use crate::mir::{BoxId, FunctionId, Global};
 use crate::syntax::{BoxKind, FunctionKind};
@@ -14,7 +15,8 @@ use crate::vm::world::ME;
 impl Selector<'_> {
     pub fn call_method(&mut self, dst: Dst, text: &str, operands: &[Operand]) {
         let name = self.world.names.intern(text);
-        if let Some(owner) = self.named_box(operands[0])
+        // `fini` does more than run the method.
+        if let Some(owner) = self.named_box(operands[0]).filter(|_| name != known::FINI)
             && let Some(function) = self.world.class(owner).function(name)
         {
             return self.call_static(dst, owner, function, &operands[1..]);

@@ -56,7 +56,9 @@ pub(super) fn to_integer(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
 /// A string that spells no number gives `null`.
 pub(super) fn to_float(vm: &mut Machine<'_>, args: &[Val]) -> Outcome<Val> {
     match args[0].as_str() {
-        Some(text) => Ok(text.trim().parse::<f64>().map(Val::from).unwrap_or_default()),
+        Some(text) => {
+            Ok(text.trim().parse::<f64>().ok().filter(|number| number.is_finite()).map(Val::from).unwrap_or_default())
+        }
         None => float(vm, &args[0]).map(Val::from),
     }
 }

@@ -1,7 +1,7 @@
 //! Output, files, paths, the clock and the environment. Files and the environment need the host's grant.
 
 use std::fs::{File, OpenOptions};
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, Read, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
@@ -199,7 +199,9 @@ fn read(vm: &mut Machine<'_>, file: &mut File) -> Outcome<Vec<u8>> {
 }
 
 fn read_text(vm: &mut Machine<'_>, file: &mut File) -> Outcome<Val> {
-    Ok(decode(&read(vm, file)?)?.into())
+    let bytes = read(vm, file)?;
+    // What is not text can still be read as bytes, if the file can go back.
+    decode(&bytes).map(Val::from).inspect_err(|_| drop(file.seek_relative(-(bytes.len() as i64))))
 }
 
 fn decode(bytes: &[u8]) -> Outcome<&str> {

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
 
-use super::{Machine, with_stack_room};
+use super::{Machine, too_deep, with_stack_room};
+use crate::base::limits::MAX_NESTING;
 use crate::base::nth;
 use crate::vm::error::Outcome;
 use crate::vm::value::{Kind, Object, Val};
@@ -21,6 +22,8 @@ struct Page {
     reserved: usize,
     /// The containers that are being written, which a cycle would lead back to.
     open: FxHashSet<u64>,
+    /// How many of those are being written as what their `toString` gave.
+    redirections: u32,
 }
 
 impl Machine<'_> {
@@ -121,7 +124,12 @@ impl Machine<'_> {
             && object.state() != State::Dead
         {
             let text = self.call(method, std::slice::from_ref(value))?;
-            return self.write(page, &text);
+            // The result may be another box with a `toString`, whose call starts after this one has ended.
+            page.redirections += 1;
+            if page.redirections > MAX_NESTING {
+                return Err(too_deep(MAX_NESTING as usize));
+            }
+            return self.write(page, &text).map(|()| page.redirections -= 1);
         }
         let name = world.box_name(object.class());
         let fields: Vec<_> = object.slots().iter().map(|slot| slot.get()).collect();

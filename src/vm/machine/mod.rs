@@ -66,6 +66,9 @@ pub(super) struct Machine<'h> {
     pub world: World,
 }
 
+/// Without a memory limit, finished frames are swept each time that about this much has been allocated.
+const SWEEP_BYTES: usize = 1 << 20;
+
 /// How to go on in a caller.
 #[derive(Clone, Copy)]
 struct Frame {
@@ -98,7 +101,7 @@ impl<'h> Machine<'h> {
             scratch: Vec::new(),
             limits: Limits::default(),
             steps_left: u64::MAX,
-            debt_allowed: usize::MAX,
+            debt_allowed: SWEEP_BYTES,
             host: Host {
                 output: BufWriter::with_capacity(0, Box::new(std::io::sink())),
                 flushes_lines: false,
@@ -115,7 +118,7 @@ impl<'h> Machine<'h> {
 
     pub fn set_limits(&mut self, limits: Limits) {
         self.limits = limits;
-        self.debt_allowed = limits.memory.map_or(usize::MAX, |_| 0);
+        self.debt_allowed = limits.memory.map_or(SWEEP_BYTES, |_| 0);
         self.world.metered = limits.steps.is_some() || limits.memory.is_some();
         self.forget_code();
     }
@@ -251,12 +254,17 @@ impl<'h> Machine<'h> {
         }
     }
 
-    /// Checks the memory in use, with `wanted` bytes more, against the limit.
+    /// Frees what finished frames still hold, as a return does not. Then checks the memory in use, with `wanted`
+    /// bytes more, against the limit.
     #[cold]
     fn measure(&mut self, wanted: usize) -> Outcome<()> {
-        let limit = self.limits.memory.unwrap_or(usize::MAX);
         let top = self.top();
         self.stack[top..].fill(Val::NULL);
+        let Some(limit) = self.limits.memory else {
+            self.world.heap.debt.set(0);
+            self.debt_allowed = SWEEP_BYTES.max(size_of_val(&self.stack[..]));
+            return Ok(());
+        };
         let strings: usize = self.stack.iter().filter_map(Val::as_text).map(Text::footprint).sum();
         let frames = size_of_val(&self.stack[..]) + size_of_val(&self.frames[..]) + size_of_val(&self.handlers[..]);
         let Some(room) = limit.checked_sub((self.world.heap.measure() + strings + frames).saturating_add(wanted))

@@ -71,10 +71,11 @@ impl Map {
         if let Some(stored) = self.sparse.get_mut(key) {
             return stored.set(value);
         }
-        let was_full = self.sparse.is_full();
+        let size_before = self.sparse.footprint();
         self.sparse.add((key.clone(), value));
         self.len += 1;
-        if was_full && key.kind() == Kind::Int {
+        // Looking only when the table has grown keeps that amortised.
+        if key.kind() == Kind::Int && self.sparse.footprint() > size_before {
             self.extend_dense();
         }
     }

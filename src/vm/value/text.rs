@@ -238,12 +238,18 @@ impl<'a> Text<'a> {
         let (left, right) = (self.as_str().len(), other.as_str().len());
         let (len, unicode) = (left + right, other.0.tag() & UNICODE);
         let Some(buffer) = self.buffer() else {
-            let unicode = unicode | self.0.tag() & UNICODE;
-            return (len <= SHORT_BYTES)
-                .then(|| Val::short(self.packed() | other.packed() << (8 * left), len, unicode));
+            if len > SHORT_BYTES {
+                // `"" + text` is the usual way to make sure of a string.
+                return (left == 0).then(|| other.0.clone());
+            }
+            return Some(Val::short(
+                self.packed() | other.packed() << (8 * left),
+                len,
+                unicode | self.0.tag() & UNICODE,
+            ));
         };
         if buffer.used.get() != left || len > buffer.capacity {
-            return None;
+            return (right == 0).then(|| self.0.clone());
         }
         buffer.used.set(len);
         buffer.count.set(buffer.count.get() + 1);

@@ -122,7 +122,8 @@ impl<'a> Writer<'a> {
 
     /// Calls a method on the value that a box's name stands for.
     fn call_static(&mut self, dst: Register, owner: BoxId, name: &'a str, arguments: &[Operand]) -> Instruction<'a> {
-        match self.names.method(owner, name).filter(|&function| self.names.receiver(function) != Receiver::Parameter) {
+        let is_direct = |&function: &FunctionId| name != "fini" && self.names.receiver(function) != Receiver::Parameter;
+        match self.names.method(owner, name).filter(is_direct) {
             Some(function) => self.call_function(dst, function, arguments),
             None => {
                 let mut registers = vec![self.global(self.names.of_box(owner))];
