@@ -151,10 +151,14 @@ impl Operands {
     }
 
     /// The list with each operand [renamed](Operand::renamed), spilling from pool `from` into pool `to`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn renamed(self, table: &[[Operand; 2]], from: &[Operand], to: &mut Vec<Operand>) -> Self {
+        #[inline(never)]
+        fn spilled(operands: &[Operand], table: &[[Operand; 2]], to: &mut Vec<Operand>) -> Operands {
+            Operands::new(operands.iter().map(|operand| operand.renamed(table)), to)
+        }
         if self.is_spilled() {
-            Self::new(self.get(from).iter().map(|operand| operand.renamed(table)), to)
+            spilled(self.get(from), table, to)
         } else {
             Self::two(self.0[0].renamed(table), self.0[1].renamed(table))
         }

@@ -112,7 +112,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn run(&mut self, insts: List<Inst>) {
         let function = self.function;
         let no_target = self.current.len() - 1;
@@ -149,7 +149,9 @@ impl<'a> Lowering<'a> {
 
     fn repeat(&mut self, id: LoopId) {
         let repeated = &self.function.loops[id];
-        self.run(repeated.entry);
+        if !repeated.entry.is_empty() {
+            self.run(repeated.entry);
+        }
         let carriers = self.loops.info(id).carriers;
         let step = BlockId(self.graph.current().0 + 1);
         let variables = &self.loops.variables;
@@ -303,7 +305,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_edge(&mut self, label: &mut Label<'a>, from: BlockId, side: usize) -> bool {
         let affordable = self.spend(label.variables.len());
         if affordable {

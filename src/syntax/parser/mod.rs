@@ -265,7 +265,7 @@ impl<'a> Parser<'a> {
 
     // Nodes.
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, expr: Expr, pos: Pos) -> ExprId {
         self.ast.positions.push(pos);
         self.ast.exprs.alloc(expr)
@@ -295,7 +295,7 @@ impl<'a> Parser<'a> {
 
     // Scopes.
 
-    #[inline]
+    #[inline(always)]
     fn mention(&mut self, symbol: Symbol, pos: Pos, role: Role) -> NameId {
         self.ast.names.alloc(Name { symbol, pos, role, depth: self.context.scope_depth })
     }

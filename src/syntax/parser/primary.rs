@@ -75,7 +75,7 @@ impl Parser<'_> {
         value
     }
 
-    #[inline]
+    #[inline(always)]
     fn name_operand(&mut self) -> Parse<ExprId> {
         let (name, pos) = (self.token().word, self.bump());
         if self.at(Kind::Path) || (self.at(Kind::OpenBrace) && !self.context.in_head) {

@@ -1,5 +1,7 @@
 //! Calls, and the names that are no variables.
 
+use std::mem::discriminant;
+
 use super::Builder;
 use crate::base::{Constant, List, Pos, Symbol, known};
 use crate::joinir::structured::Need;
@@ -44,7 +46,7 @@ impl Builder<'_> {
             && let Expr::Call(_, arguments) = self.ast.exprs[link]
         {
             self.open.chain.pop();
-            self.require(Need::Callable, name, pos);
+            self.require_once(Need::Callable, name, pos);
             return self.call(link, Op::CallName(name), None, arguments);
         }
         if matches!(name, known::ENV | known::HOSTBRIDGE | known::MIR)
@@ -54,8 +56,16 @@ impl Builder<'_> {
         }
         let looks_like_a_box = self.symbols[name].starts_with(|first: char| first.is_ascii_uppercase());
         let variables = if looks_like_a_box { List::EMPTY } else { self.variable_names() };
-        self.require(Need::Value(variables), name, pos);
+        self.require_once(Need::Value(variables), name, pos);
         Constant::global(name).into()
+    }
+
+    /// Requires what a name must be, unless the function has just done so. Uses of a name come in runs.
+    fn require_once(&mut self, need: Need, name: Symbol, pos: Pos) {
+        let mut latest = self.requirements.list[self.first_requirement..].iter().rev().take(4);
+        if !latest.any(|earlier| earlier.name == name && discriminant(&earlier.need) == discriminant(&need)) {
+            self.require(need, name, pos);
+        }
     }
 
     /// `env.console.log(…)` and the like: fields and then a method, under one dotted name.

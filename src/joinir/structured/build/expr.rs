@@ -25,15 +25,22 @@ impl Builder<'_> {
         }
     }
 
-    /// Goes down to the first operand of a chain, and then applies its links in turn.
-    fn chain(&mut self, mut expr: ExprId) -> Operand {
-        let base = self.open.chain.len();
-        while let Some(left) = self.ast.exprs[expr].chained() {
-            self.open.chain.push(expr);
-            expr = left;
-        }
-        let mut value = self.leaf(expr).unwrap_or_else(|| self.unchained(expr, base));
-        while let Some(link) = self.next_link(base) {
+    /// The value of anything but a leaf. Goes down to the first operand of a chain, then applies its links in turn.
+    fn chain(&mut self, expr: ExprId) -> Operand {
+        let (base, mut link) = (self.open.chain.len(), expr);
+        let mut value = loop {
+            let Some(left) = self.ast.exprs[link].chained() else {
+                let first = self.unchained(link, base);
+                let Some(next) = self.next_link(base) else { return first };
+                link = next;
+                break first;
+            };
+            if let Some(first) = self.leaf(left) {
+                break first;
+            }
+            self.open.chain.push(std::mem::replace(&mut link, left));
+        };
+        loop {
             let pos = self.ast.pos(link);
             value = match self.ast.exprs[link] {
                 Expr::Binary(op, _, right) => self.binary(Op::Binary(op), value, right, pos),
@@ -41,12 +48,13 @@ impl Builder<'_> {
                 Expr::Method(_, name, arguments) => self.method_call(link, value, name, arguments),
                 _ => self.other_link(link, value),
             };
+            let Some(next) = self.next_link(base) else { return value };
+            link = next;
         }
-        value
     }
 
     #[inline]
-    pub(super) fn next_link(&mut self, base: usize) -> Option<ExprId> {
+    fn next_link(&mut self, base: usize) -> Option<ExprId> {
         if self.open.chain.len() > base { self.open.chain.pop() } else { None }
     }
 

@@ -72,6 +72,7 @@ pub(crate) fn build(inputs: Inputs, buffers: &mut BuildBuffers, out: &mut Struct
     let (function, captures) = buffers.queue[buffers.built];
     out.clear();
     let mut builder = Builder {
+        first_requirement: requirements.list.len(),
         ast,
         bindings,
         symbols,
@@ -99,6 +100,7 @@ struct Builder<'a> {
     exact_lifetimes: bool,
     open: &'a mut BuildBuffers,
     out: &'a mut Structured,
+    first_requirement: usize,
     /// The first instruction that is in no run yet.
     run_start: usize,
     /// Where the innermost block expression keeps its value.
@@ -321,7 +323,7 @@ impl Builder<'_> {
         self.store(binding, value.into(), pos);
     }
 
-    #[inline]
+    #[inline(always)]
     fn store(&mut self, binding: BindingId, value: Operand, pos: Pos) {
         let next = self.out.insts.len();
         let is_fresh = value.as_value().is_some_and(|value| value.index() + 1 == next) && self.run_start < next;
