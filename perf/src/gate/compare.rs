@@ -22,7 +22,7 @@ impl<'a> Comparison<'a> {
     pub fn failures(&self) -> Vec<String> {
         let worse = self.after.iter().flat_map(|row| self.faults(row).into_iter().map(move |fault| (row, fault)));
         let lost = self.before.iter().filter(|row| !self.after.iter().any(|after| after.is_like(row)));
-        let failures = worse.chain(lost.map(|row| (row, "no longer measured")));
+        let failures = worse.chain(lost.map(|row| (row, "not measured now")));
         failures.map(|(row, fault)| format!("{} on {}: {fault}", row.stage, row.input)).collect()
     }
 

@@ -34,7 +34,7 @@ fn one_more_allocation_fails() {
 fn a_row_without_a_counterpart_fails() {
     assert_eq!(
         failures(&[row("lex", 1, 0, 0)]),
-        ["lex on mixed: not in the baseline", "parse on mixed: no longer measured"]
+        ["lex on mixed: not in the baseline", "parse on mixed: not measured now"]
     );
 }
 
