@@ -84,7 +84,7 @@ fn use_program(program: &Program, args: &Args) -> Result<u8, Failure> {
     if let Some(path) = &args.emit_mir_json {
         return files::write_whole(path, |out| program.write_mir_json(out)).map(|()| 0);
     }
-    let Some(stage) = args.emit() else { return if args.check { Ok(0) } else { run(program, args) } };
+    let Some(stage) = args.emit() else { return run(program, args) };
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match stage {
         Emit::Bytecode => write!(out, "{}", program.bytecode()),

@@ -20,7 +20,6 @@ pub(super) struct Pool {
     pub workers: Vec<Worker>,
     /// Of every batch so far, in the order of files and of their text.
     pub parts: Vec<Part>,
-    tasks: Vec<Task>,
 }
 
 /// Files to compile, each with whether it is an input.
@@ -50,15 +49,10 @@ impl Pool {
 
         let mut finished = Vec::new();
         if threads > 1 {
-            self.tasks.clear();
-            for (file, is_input) in files.clone() {
-                self.tasks.extend(split(sources[file.index()].text(), CHUNK_BYTES).map(|chunk| Task {
-                    file,
-                    is_input,
-                    chunk,
-                }));
-            }
-            finished = self.run_tasks(threads, sources, shards, settings);
+            let tasks = files.clone().flat_map(|(file, is_input)| {
+                split(sources[file.index()].text(), CHUNK_BYTES).map(move |chunk| Task { file, is_input, chunk })
+            });
+            finished = self.run_tasks(&tasks.collect::<Vec<_>>(), threads, sources, shards, settings);
         }
         let mut finished = finished.into_iter().peekable();
         for (file, is_input) in files {
@@ -78,8 +72,15 @@ impl Pool {
     }
 
     /// The parts of all tasks, in order.
-    fn run_tasks(&mut self, threads: usize, sources: &[Source], shards: &mut [Shard], settings: Settings) -> Vec<Part> {
-        let (tasks, next) = (&self.tasks, AtomicUsize::new(0));
+    fn run_tasks(
+        &mut self,
+        tasks: &[Task],
+        threads: usize,
+        sources: &[Source],
+        shards: &mut [Shard],
+        settings: Settings,
+    ) -> Vec<Part> {
+        let next = AtomicUsize::new(0);
         let work = |(index, (worker, shard)): (usize, (&mut Worker, &mut Shard))| {
             while let Some(&task) = tasks.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let job = Job { task, source: &sources[task.file.index()], settings, watch: &mut Watch(None) };

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{Block, Condition, ConditionKind, Node, Region, Structured};
 use crate::base::{Interner, List, index_of, separated};
-use crate::joinir::{Inst, Operand, OperandKind, print_inst};
+use crate::joinir::{Inst, Op, Operand, OperandKind, print_inst};
 use crate::resolve::{BindingId, Bindings};
 
 impl Structured {
@@ -78,7 +78,7 @@ impl<'a> Printer<'a> {
                 write!(f, "{} = ", self.operand(target.into()))?;
             }
             let op = self.function.insts[id].op;
-            if op != crate::joinir::Op::Copy || self.function.target(id).is_none() {
+            if op != Op::Copy || self.function.target(id).is_none() {
                 write!(f, "t{} = ", index_of(id))?;
             }
             print_inst(f, op, self.function.operands(id), self.symbols, |operand| self.operand(operand))?;
