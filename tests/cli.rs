@@ -4,6 +4,7 @@
 
 use std::fs;
 use std::io::{Read, Write};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
@@ -37,8 +38,22 @@ impl Project {
         finish(self.command(args).spawn().unwrap())
     }
 
+    /// Runs a shell script, with `hakoc` on its search path, and gives what it printed to either stream.
+    #[cfg(unix)]
+    fn shell(&self, script: &str) -> String {
+        let folder = std::path::Path::new(env!("CARGO_BIN_EXE_hakoc")).parent().unwrap();
+        let search_path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+        let mut shell = Command::new("sh");
+        shell.arg("-c").arg(format!("exec 2>&1\n{script}")).env("PATH", search_path).current_dir(self.0.path());
+        String::from_utf8(shell.output().unwrap().stdout).unwrap()
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
     fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
+        fs::read_to_string(self.path(name)).unwrap()
     }
 }
 
@@ -163,4 +178,201 @@ fn a_failed_compilation_leaves_the_old_output() {
     let project = Project::new(&[("a.hako", "print("), ("a.json", "old")]);
     assert_eq!(project.run(&["--emit-mir-json", "a.json", "a.hako"]).0, 1);
     assert_eq!((project.read("a.json").as_str(), fs::read_dir(project.0.path()).unwrap().count()), ("old", 2));
+}
+
+#[test]
+fn verify_runs_nothing_and_verify_each_goes_on() {
+    let project = Project::new(&[("a.hako", "print(\"ran\")\nreturn 7"), ("bad/b.hako", "print(oops)")]);
+    assert_eq!(project.run(&["--verify", "a.hako"]), (0, String::new(), String::new()));
+    assert_eq!(project.run(&["--verify", "a.hako", "bad"]).0, 1);
+    assert_eq!(project.run(&["--verify-each", "--dev", "a.hako"]), (7, "ran\n".into(), String::new()));
+}
+
+#[test]
+fn a_script_takes_the_words_that_hakoc_has_no_use_for() {
+    let plain = "function main(args) { print(args.join(\"+\")) }";
+    let project = Project::new(&[("s.hako", &format!("#!/usr/bin/env hakoc\n{plain}")), ("plain.hako", plain)]);
+    for (words, code, output) in [
+        ("s.hako one two", 0, "one+two\n"),
+        ("-j 1 s.hako --no-promote one --format json -- x", 0, "one+--format+json+--+x\n"),
+        ("s.hako --verbose -x", 0, "--verbose+-x\n"),
+        ("s.hako --help", 0, "--help\n"),
+        ("s.hako -- --check", 0, "--check\n"),
+        ("-- s.hako --check", 0, "--check\n"),
+        ("s.hako --check", 0, ""),
+        ("s.hako plain.hako --check", 0, ""),
+        ("s.hako --check --verbose", 2, ""),
+        ("s.hako --jobs 0", 2, ""),
+        ("--verbose s.hako", 2, ""),
+        ("plain.hako one", 2, ""),
+        ("plain.hako --chekc", 2, ""),
+        ("--", 2, ""),
+    ] {
+        let result = project.run(&words.split(' ').collect::<Vec<_>>());
+        assert_eq!((result.0, result.1.as_str()), (code, output), "{words}");
+    }
+}
+
+#[test]
+fn a_closed_standard_error_changes_no_exit_code() {
+    let project = Project::new(&[("a.hako", &format!("{LOOP}\nreturn 3")), ("b.hako", "("), ("c.hako", "1 / 0")]);
+    for (args, code) in [(&["a.hako"][..], 3), (&["--time-passes", "a.hako"], 3), (&["b.hako"], 1), (&["c.hako"], 1)] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let child = project.command(args).env("NYASH_JOINIR_DEBUG", "1").stderr(closed).spawn().unwrap();
+        assert_eq!(finish(child).0, code, "{args:?}");
+    }
+}
+
+#[test]
+fn a_program_outside_the_working_directory_uses_its_own_manifest() {
+    let manifest = "modules.version = 'the_version.hako'";
+    let main = "using version as V\nreturn V.of()";
+    let project = Project::new(&[
+        ("mine/hako.toml", manifest),
+        ("mine/the_version.hako", "static box Version { of() { return 10 } }"),
+        ("mine/src/main.hako", main),
+        ("other/hako.toml", manifest),
+        ("other/the_version.hako", "static box Version { of() { return 20 } }"),
+        ("other/inner/hako.toml", ""),
+        ("other/inner/main.hako", main),
+        ("loose.hako", main),
+    ]);
+    for (entry, code) in [("../mine/src/main.hako", 10), ("inner/main.hako", 20), ("../loose.hako", 20)] {
+        let child = project.command(&[entry]).current_dir(project.path("other")).spawn().unwrap();
+        assert_eq!(finish(child).0, code, "{entry}");
+    }
+}
+
+/// Links, modes, descriptors and `#!`, which a shell sets up most briefly.
+#[cfg(unix)]
+mod unix {
+    use super::*;
+
+    #[test]
+    fn an_executable_script_receives_its_arguments() {
+        let project = Project::new(&[("s.hako", "#!/usr/bin/env hakoc\nfunction main(args) { print(args) }")]);
+        assert_eq!(project.shell("cat s.hako > s; chmod +x s; ./s one -v"), "[one, -v]\n");
+    }
+
+    #[test]
+    fn no_output_replaces_a_source() {
+        let files = [
+            ("a.hako", "using part"),
+            ("part.txt", "print(1)"),
+            ("src/other.nyash", "print(2)"),
+            ("tool", "#!/usr/bin/env hakoc"),
+            ("hako.toml", "modules.part = 'part.txt'"),
+            ("lib/hako_module.toml", ""),
+        ];
+        let project = Project::new(&files);
+        project.shell(
+            "ln -s src/other.nyash soft; ln a.hako hard; ln src/other.nyash far; ln -s new.json dangling
+             hakoc --emit-mir-json in.json a.hako",
+        );
+        let names = files.iter().map(|(name, _)| *name).chain(["soft", "hard", "far", "lib/../a.hako", "new.hako"]);
+        let commands = names.map(|name| format!("--dep-info new.d --emit-mir-json {name} a.hako")).chain(
+            [
+                "--check --dep-info src/other.nyash a.hako",
+                "--mir-json-file in.json --emit-mir-json ./in.json",
+                "--emit-mir-json part.txt - < part.txt",
+                "--emit-mir-json /dev/fd/3 a.hako 3< a.hako",
+                "--emit-mir-json new.json --dep-info dangling a.hako",
+                "--emit-mir-json - --dep-info in.json a.hako >> in.json",
+            ]
+            .map(String::from),
+        );
+        for command in commands {
+            let output = project.shell(&format!("hakoc {command}; echo $?"));
+            assert!(output.starts_with("error: cannot write") && output.ends_with("\n1\n"), "{command}: {output}");
+        }
+        assert!(files.iter().all(|(name, text)| project.read(name) == *text));
+        assert!(!project.path("new.d").exists() && !project.path("new.json").exists());
+    }
+
+    #[test]
+    fn a_rewritten_file_keeps_what_was_set_on_it() {
+        use std::os::unix::fs::MetadataExt;
+
+        let long = "old".repeat(1000);
+        let project = Project::new(&[("a.hako", ""), ("alone", ""), ("short", "old"), ("long", &long), ("locked", "")]);
+        // Only the superuser can give a file away, and not every file system has attributes.
+        project.shell("chown 12:34 alone; chmod 640 alone; chmod 444 locked; ln short short2; ln long long2");
+        let has_attributes = xattr::set(project.path("alone"), "user.note", b"mine").is_ok();
+        let identity =
+            || fs::metadata(project.path("alone")).map(|file| (file.mode(), file.uid(), file.gid())).unwrap();
+        let before = identity();
+
+        let script = "ln -s alone soft; ln -s new dangling
+                      for out in soft dangling short long locked; do hakoc --emit-mir-json $out a.hako; done";
+        assert_eq!(project.shell(script), "error: cannot write `locked`: it is read-only\n");
+        let json = project.run(&["--emit-mir-json", "-", "a.hako"]).1;
+        assert!(["alone", "new", "short2", "long2"].iter().all(|name| project.read(name) == json));
+        assert_eq!(identity(), before);
+        assert!(!has_attributes || xattr::get(project.path("alone"), "user.note").unwrap().unwrap() == b"mine");
+    }
+
+    #[test]
+    fn a_descriptor_is_appended_to() {
+        let project = Project::new(&[("a.hako", "")]);
+        let json = project.run(&["--emit-mir-json", "-", "a.hako"]).1;
+        assert!(json.contains("functions"));
+        for (name, descriptor) in [("-", 1), ("/dev/stdout", 1), ("/dev/stderr", 2), ("/dev/fd/7", 7), ("link", 1)] {
+            let command = format!("hakoc --emit-mir-json {name} a.hako {descriptor}>> log");
+            let output = project.shell(&format!("ln -sf /dev/stdout link; echo precious > log; {command}; cat log"));
+            assert_eq!(output, format!("precious\n{json}"), "{name}");
+        }
+    }
+
+    #[test]
+    fn make_follows_an_input_of_any_name_until_it_is_deleted() {
+        if Command::new("make").arg("--version").output().is_err() {
+            return eprintln!("skipped: `make` is not installed");
+        }
+        for name in ["100%", "a%/b%", "a b#c:d$e", "[i]d", "i*", "i?", "~/a", "copy (1) of/x"] {
+            let file = format!("{name}.hako");
+            let project = Project::new(&[
+                ("a.hako", &format!("using \"{file}\"")),
+                (&file, ""),
+                ("id.hako", ""),
+                ("Makefile", "a\\%.json:\n\t@echo stale\ninclude a.d"),
+            ]);
+            let script = format!(
+                "hakoc --emit-mir-json a%.json --dep-info a.d a.hako
+                 make -s a%.json; echo edit; touch -t 200001010000 a.hako a%.json id.hako
+                 make -s a%.json; echo delete; rm './{file}'
+                 make -s a%.json"
+            );
+            assert_eq!(project.shell(&script), "edit\nstale\ndelete\nstale\n", "{name}");
+        }
+    }
+
+    #[test]
+    fn checking_follows_linked_folders_once() {
+        let project = Project::new(&[("src/a.hako", ""), ("elsewhere/b.hako", "print(oops)")]);
+        project.shell(
+            "cd src; ln -s ../elsewhere one; ln -s ../elsewhere two; ln -s . self; ln -s .. up; ln -s knot knot
+             ln -s ../src ../elsewhere/back; ln -s gone dangling; ln -s gone lost.hako",
+        );
+        let errors = json_lines(&project.run(&["--check", "--format=json", "src"]).2);
+        assert_eq!(errors.iter().map(|error| &error["code"]).collect::<Vec<_>>(), ["E0001", "E0201"]);
+        assert_eq!(errors[1]["location"]["path"], "src/one/b.hako");
+    }
+
+    #[test]
+    fn imports_and_the_manifest_count_from_a_files_real_place() {
+        let project = Project::new(&[
+            ("tool/hako.toml", "modules.words = 'links/words.hako'"),
+            ("tool/main.hako", "using words\nusing \"near.hako\"\nprint(Words.hi() + Near.name())"),
+            ("tool/near.hako", "static box Near { name() { return \" tool\" } }"),
+            ("tool/links/deep.hako", "static box Deep { hi() { return \"wrong\" } }"),
+            ("bin/near.hako", "static box Near { name() { return \" wrong\" } }"),
+            ("bin/hako.toml", ""),
+            ("real/words.hako", "using deep\nstatic box Words { hi() { return Deep.hi() } }"),
+            ("real/deep.hako", "static box Deep { hi() { return \"hi\" } }"),
+        ]);
+        let script = "ln -s ../tool/main.hako bin/greet; ln -s ../../real/words.hako tool/links/words.hako
+                      hakoc bin/greet; hakoc --check --dep-info - bin/greet | head -n 1; cd bin; hakoc greet";
+        let read = "bin/greet tool/links/words.hako tool/near.hako real/deep.hako tool/hako.toml";
+        assert_eq!(project.shell(script), format!("hi tool\n-: {read}\nhi tool\n"));
+    }
 }

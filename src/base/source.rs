@@ -63,16 +63,28 @@ const EXCERPT_BYTES: usize = 200;
 #[derive(Clone, Copy, Debug)]
 struct LineColumn(u32, u32);
 
+/// A line ends at LF, at CR, or at the two together, which count once.
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
+
 impl LineColumn {
-    fn after(self, text: &str) -> Self {
-        match memchr::memrchr(b'\n', text.as_bytes()) {
-            None => Self(self.0, self.1 + text.chars().count() as u32),
-            Some(last) => {
-                let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count();
-                Self(self.0 + lines as u32, text[last..].chars().count() as u32)
+    /// The position at the end of `text[range]`, given that at its start.
+    fn after(self, text: &str, range: Range<usize>) -> Self {
+        let (mut line, mut column, mut line_start) = (self.0, self.1, range.start);
+        let bytes = text.as_bytes();
+        for at in memchr::memchr2_iter(b'\n', b'\r', &bytes[range.clone()]).map(|at| range.start + at) {
+            if !bytes[at..].starts_with(b"\r\n") {
+                (line, column, line_start) = (line + 1, 1, at + 1);
             }
         }
+        Self(line, column + text[line_start..range.end].chars().count() as u32)
     }
+}
+
+/// The last line of a text, without its line end.
+fn last_line(text: &str) -> &str {
+    let text = text.strip_suffix('\n').unwrap_or(text);
+    let text = text.strip_suffix('\r').unwrap_or(text);
+    text.rsplit_once(LINE_ENDS).map_or(text, |(_, line)| line)
 }
 
 impl Source {
@@ -101,25 +113,28 @@ impl Source {
         let marks = self.marks.get_or_init(|| {
             let mut marks = vec![LineColumn(1, 1)];
             for mark in 0..text.len() / MARK_BYTES {
-                marks.push(marks[mark].after(&text[mark_start(mark)..mark_start(mark + 1)]));
+                marks.push(marks[mark].after(text, mark_start(mark)..mark_start(mark + 1)));
             }
             marks
         });
         let offset = text.floor_char_boundary(pos.offset());
         let mark = offset / MARK_BYTES;
-        let LineColumn(line, column) = marks[mark].after(&text[mark_start(mark)..offset]);
+        let LineColumn(line, column) = marks[mark].after(text, mark_start(mark)..offset);
         (line, column)
     }
 
     /// Describes a span so that it can be shown without the file.
     pub fn locate(&self, span: Span) -> Location {
         let text = &self.text;
-        let start = text.floor_char_boundary(span.range().start);
+        let mut start = text.floor_char_boundary(span.range().start);
+        if text[..start].ends_with('\r') && text[start..].starts_with('\n') {
+            start -= 1;
+        }
         let (line, column) = self.line_column(Pos(start as u32));
         let window_start = text.floor_char_boundary(start.saturating_sub(EXCERPT_BYTES));
         let window_end = text.floor_char_boundary(start + EXCERPT_BYTES);
-        let first = text[window_start..start].rfind('\n').map_or(window_start, |at| window_start + at + 1);
-        let last = text[start..window_end].find(['\r', '\n']).map_or(window_end, |at| start + at);
+        let first = text[window_start..start].rfind(LINE_ENDS).map_or(window_start, |at| window_start + at + 1);
+        let last = text[start..window_end].find(LINE_ENDS).map_or(window_end, |at| start + at);
         let end = text.floor_char_boundary(span.range().end.clamp(start, last));
         Location {
             path: self.path.display().to_string(),
@@ -128,11 +143,7 @@ impl Source {
             column,
             excerpt: text[first..last].to_owned(),
             highlight: start - first..end - first,
-            line_before: text[text.floor_char_boundary(first.saturating_sub(EXCERPT_BYTES))..first]
-                .lines()
-                .next_back()
-                .unwrap_or_default()
-                .into(),
+            line_before: last_line(&text[text.floor_char_boundary(first.saturating_sub(EXCERPT_BYTES))..first]).into(),
         }
     }
 }
@@ -166,5 +177,24 @@ impl Location {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}:{}", self.path, self.line, self.column)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_line_end_counts_once() {
+        for line_end in ["\n", "\r\n", "\r"] {
+            // Lines of five bytes put a CRLF across some of the marks.
+            let mut source = Source::default();
+            source.text.push_str(&["éx", line_end].concat().repeat(600));
+            for (index, (at, _)) in source.text().match_indices('x').enumerate() {
+                let Location { line, column, excerpt, line_before, .. } = source.locate(Span::new(at..at + 1));
+                assert_eq!((line as usize, column, excerpt.as_str()), (index + 1, 2, "éx"));
+                assert_eq!(&*line_before, if index == 0 { "" } else { "éx" });
+            }
+        }
     }
 }

@@ -1,86 +1,100 @@
 //! The command line's grammar.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Parser, ValueEnum};
 use hakoc::{Options, Route};
+
+const ACTIONS: &str = "Instead of running";
+const COMPILING: &str = "Compiling";
+const REPORTS: &str = "Reports";
+const COMPATIBILITY: &str = "For scripts that call `hakorune`";
 
 /// Compiles and runs Hakorune programs.
 #[derive(Parser)]
 #[command(version, group(ArgGroup::new("action").args(["emit", "explain", "dump_ast", "dump_mir", "emit_mir_json"])))]
 pub struct Args {
-    /// The program, or `-` for standard input; with --check or --explain, any files and folders
-    #[arg(value_name = "PATH", required_unless_present = "mir_json_file")]
+    /// The program, or `-` for standard input; with --check, --verify or --explain, any files and folders
+    #[arg(value_name = "PATH", required_unless_present_any = ["mir_json_file", "program_args"])]
     pub paths: Vec<PathBuf>,
 
     /// Arguments for the program's `main`
     #[arg(last = true, value_name = "ARGS")]
     pub program_args: Vec<String>,
 
-    /// Build MIR for every function, and run nothing
-    #[arg(long)]
-    pub check: bool,
+    /// Build MIR for every function
+    #[arg(long, help_heading = ACTIONS)]
+    check: bool,
 
-    /// Print a stage, and run nothing
-    #[arg(long, value_name = "STAGE")]
-    pub emit: Option<Emit>,
+    /// As --check, and run the IR verifiers
+    #[arg(long, help_heading = ACTIONS)]
+    verify: bool,
 
-    /// Report each loop's analysis and promotions, and run nothing
-    #[arg(long)]
+    /// Print a stage
+    #[arg(long, value_name = "STAGE", help_heading = ACTIONS)]
+    emit: Option<Emit>,
+
+    /// Report each loop's analysis and promotions
+    #[arg(long, help_heading = ACTIONS)]
     pub explain: bool,
 
-    /// Run the IR verifiers
-    #[arg(long)]
-    pub verify: bool,
-
-    /// The way from Structured JoinIR to MIR
-    #[arg(long, default_value = "normalized")]
-    route: RouteName,
-
-    /// Turn the promotion of loop tests off
-    #[arg(long)]
-    no_promote: bool,
-
-    /// Make a loop test that cannot be promoted an error
-    #[arg(long, conflicts_with = "no_promote")]
-    strict_loops: bool,
-
-    /// The most threads to compile on [default: one for each core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
-
-    /// Print the time and the node count of each stage to standard error; compiles on one thread
-    #[arg(long)]
-    pub time_passes: bool,
-
-    /// The format of errors and reports
-    #[arg(long, default_value = "text")]
-    pub format: Format,
-
-    /// Write the files that were read as a Make or Ninja depfile
-    #[arg(long, value_name = "OUT", conflicts_with = "mir_json_file")]
-    pub dep_info: Option<PathBuf>,
-
-    /// Write the program as MIR JSON, and run nothing
-    #[arg(long, value_name = "OUT")]
+    /// Write the program as MIR JSON
+    #[arg(long, value_name = "OUT", help_heading = ACTIONS)]
     pub emit_mir_json: Option<PathBuf>,
 
     /// Take the program from a MIR JSON file
-    #[arg(long, value_name = "IN", conflicts_with_all = ["paths", "explain", "dump_ast", "time_passes"])]
+    #[arg(long, value_name = "IN", help_heading = COMPILING)]
+    #[arg(conflicts_with_all = ["paths", "explain", "dump_ast", "time_passes"])]
     pub mir_json_file: Option<PathBuf>,
 
+    /// The most threads to compile on [default: one for each core]
+    #[arg(short, long, value_name = "N", help_heading = COMPILING)]
+    jobs: Option<NonZeroUsize>,
+
+    /// The way from Structured JoinIR to MIR
+    #[arg(long, default_value = "normalized", help_heading = COMPILING)]
+    route: RouteName,
+
+    /// Turn the promotion of loop tests off
+    #[arg(long, help_heading = COMPILING)]
+    no_promote: bool,
+
+    /// Make a loop test that cannot be promoted an error
+    #[arg(long, conflicts_with = "no_promote", help_heading = COMPILING)]
+    strict_loops: bool,
+
+    /// Run the IR verifiers, and go on
+    #[arg(long, help_heading = COMPILING)]
+    verify_each: bool,
+
+    /// The format of errors and reports
+    #[arg(long, default_value = "text", help_heading = REPORTS)]
+    pub format: Format,
+
+    /// Print the time and the node count of each stage to standard error; compiles on one thread
+    #[arg(long, help_heading = REPORTS)]
+    pub time_passes: bool,
+
+    /// Write the files that were read as a Make or Ninja depfile
+    #[arg(long, value_name = "OUT", conflicts_with = "mir_json_file", help_heading = REPORTS)]
+    pub dep_info: Option<PathBuf>,
+
     /// The same as --emit ast
-    #[arg(long)]
+    #[arg(long, help_heading = COMPATIBILITY)]
     dump_ast: bool,
 
     /// The same as --emit mir
-    #[arg(long)]
+    #[arg(long, help_heading = COMPATIBILITY)]
     dump_mir: bool,
 
     /// `vm` or `mir`; both mean hakoc's VM
-    #[arg(long, value_name = "NAME", value_parser = backend)]
+    #[arg(long, value_name = "NAME", value_parser = backend, help_heading = COMPATIBILITY)]
     backend: Option<()>,
+
+    /// Changes nothing
+    #[arg(long, help_heading = COMPATIBILITY)]
+    dev: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
@@ -120,6 +134,16 @@ impl Args {
         self.emit.or(self.dump_ast.then_some(Emit::Ast)).or(self.dump_mir.then_some(Emit::Mir))
     }
 
+    /// Whether the command ends by running the program.
+    pub fn runs(&self) -> bool {
+        !(self.check || self.verify || self.explain) && self.emit().is_none() && self.emit_mir_json.is_none()
+    }
+
+    /// Every file that the command is asked to write.
+    pub fn outputs(&self) -> Vec<&Path> {
+        [&self.emit_mir_json, &self.dep_info].into_iter().flatten().map(PathBuf::as_path).collect()
+    }
+
     pub fn options(&self) -> Options {
         let route = match self.route {
             RouteName::Normalized => Route::Normalized,
@@ -129,7 +153,7 @@ impl Args {
             route,
             promote: !self.no_promote,
             strict_loops: self.strict_loops,
-            verify: self.verify,
+            verify: self.verify || self.verify_each,
             jobs: self.jobs,
         }
     }

@@ -1,25 +1,29 @@
 //! The command line, built on the library's public interface alone.
 
 mod args;
+mod depfile;
 mod failure;
-mod files;
+mod input;
 mod listing;
+mod output;
+mod replace;
+mod script;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
+use clap::CommandFactory;
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
 use hakoc::{Compiler, Input, Observer, Program, Timings, Vm};
 
 use self::args::{Args, Emit};
 use self::failure::{Failure, is_styled};
-use self::files::CommandLineSources;
+use self::input::CommandLineSources;
 use self::listing::{Listing, Subject};
 
 pub fn main() -> ExitCode {
-    let args = Args::parse();
+    let args = script::parse(std::env::args_os().collect()).unwrap_or_else(|error| error.exit());
     execute(&args).unwrap_or_else(|failure| failure.report(args.format)).into()
 }
 
@@ -28,19 +32,20 @@ fn execute(args: &Args) -> Result<u8, Failure> {
         Some(stage) if stage < Emit::Mir => Some(Subject::Stage(stage)),
         _ => args.explain.then_some(Subject::Loops(args.format)),
     };
-    let needs_program = subject.is_none() && (!args.check || args.emit().is_some() || args.emit_mir_json.is_some());
+    let needs_program = subject.is_none() && (args.runs() || args.emit().is_some() || args.emit_mir_json.is_some());
     if let Some(path) = &args.mir_json_file {
         if subject.is_some() {
             usage_error("MIR JSON holds no stage before `mir`");
         }
-        let program = Program::from_mir_json(&path.to_string_lossy(), &files::read_text(path)?)?;
+        output::check(&args.outputs(), [path.as_path()])?;
+        let program = Program::from_mir_json(&path.to_string_lossy(), &input::read_text(path)?)?;
         return if needs_program { use_program(&program, args) } else { Ok(0) };
     }
 
     // The process is about to end, which frees these faster than dropping them would.
     let mut compiler =
         ManuallyDrop::new(Compiler::new().options(args.options()).sources(CommandLineSources::default()));
-    let paths = if needs_program { args.paths.clone() } else { files::expand(&args.paths)? };
+    let paths = if needs_program { args.paths.clone() } else { input::expand(&args.paths)? };
     let inputs: Vec<_> = paths.iter().map(|path| Input::File(path)).collect();
     let program = match (subject, &inputs[..]) {
         (Some(subject), _) => {
@@ -52,15 +57,20 @@ fn execute(args: &Args) -> Result<u8, Failure> {
         (None, &[input]) => {
             if std::env::var_os("NYASH_JOINIR_DEBUG").is_some_and(|value| value == "1") {
                 let stderr = io::stderr();
-                Listing::new(Subject::Loops(args.format), is_styled(&stderr), BufWriter::new(stderr))
-                    .run(&mut compiler, &inputs)?;
+                let listing = Listing::new(Subject::Loops(args.format), is_styled(&stderr), BufWriter::new(stderr));
+                match listing.run(&mut compiler, &inputs) {
+                    // The program runs whether or not anyone reads standard error.
+                    Ok(()) | Err(Failure::Output(_)) => {}
+                    Err(failure) => return Err(failure),
+                }
             }
             Some(timed(args, |observer| compiler.compile(input, observer))?)
         }
         (None, _) => usage_error("only one program can run; put its arguments after `--`, or use --check"),
     };
+    output::check(&args.outputs(), compiler.dependencies())?;
     if let Some(path) = &args.dep_info {
-        files::write_depfile(path, args.emit_mir_json.as_deref().unwrap_or(path), compiler.dependencies())?;
+        depfile::write(path, args.emit_mir_json.as_deref().unwrap_or(path), compiler.dependencies())?;
     }
     program.map_or(Ok(0), |program| use_program(&program, args))
 }
@@ -82,7 +92,7 @@ fn timed<T>(args: &Args, compile: impl FnOnce(Option<&mut dyn Observer>) -> T) -
 
 fn use_program(program: &Program, args: &Args) -> Result<u8, Failure> {
     if let Some(path) = &args.emit_mir_json {
-        return files::write_whole(path, |out| program.write_mir_json(out)).map(|()| 0);
+        return output::write(path, |out| program.write_mir_json(out)).map(|()| 0);
     }
     let Some(stage) = args.emit() else { return run(program, args) };
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());

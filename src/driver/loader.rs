@@ -26,6 +26,8 @@ pub(super) struct Loader {
     /// The manifest for each input's folder, and what each manifest says, unless it is malformed.
     manifest_for: FxHashMap<PathBuf, Option<PathBuf>>,
     projects: BTreeMap<Option<PathBuf>, Option<Imports>>,
+    /// The manifest that [`Self::environment`] read, unless imports had read it already.
+    environment_manifest: Option<PathBuf>,
     total_bytes: usize,
 }
 
@@ -66,6 +68,7 @@ impl Loader {
         self.by_path.clear();
         self.manifest_for.clear();
         self.projects.clear();
+        self.environment_manifest = None;
         self.total_bytes = 0;
         for &input in inputs {
             let file = match input {
@@ -100,7 +103,21 @@ impl Loader {
     }
 
     pub fn manifests(&self) -> impl Iterator<Item = &Path> {
-        self.projects.values().flatten().flat_map(Imports::files).map(PathBuf::as_path)
+        let for_imports = self.projects.values().flatten().flat_map(Imports::files);
+        for_imports.chain(&self.environment_manifest).map(PathBuf::as_path)
+    }
+
+    /// The `[env]` table of the manifest that governs `entry`, which becomes a dependency of the last compilation.
+    #[allow(dead_code)]
+    pub fn environment(&mut self, sources: &dyn Sources, entry: &Path) -> Result<Vec<(String, String)>, Diagnostic> {
+        let Some(manifest) = Imports::root_for(sources, &modules::real_place(sources, entry)) else {
+            return Ok(Vec::new());
+        };
+        let variables = modules::read_environment(sources, &manifest)?;
+        if !self.manifests().any(|known| known == manifest) {
+            self.environment_manifest = Some(manifest);
+        }
+        Ok(variables)
     }
 
     /// Reads a file. One that cannot be read counts as empty.
@@ -187,7 +204,8 @@ impl Loader {
         sources: &dyn Sources,
         texts: &[Source],
     ) -> Option<PathBuf> {
-        let entry = texts[self.files[file.index()].root.index()].path();
+        let entry = &modules::real_place(sources, texts[self.files[file.index()].root.index()].path());
+        let importer = modules::real_place(sources, texts[file.index()].path());
         let folder = entry.parent().unwrap_or(entry).to_owned();
         let manifest = self.manifest_for.entry(folder).or_insert_with(|| Imports::root_for(sources, entry));
         let state = &mut self.files[file.index()];
@@ -195,11 +213,7 @@ impl Loader {
             Imports::discover(sources, entry).map_err(|diagnostic| state.failure = Some(Box::new(diagnostic))).ok()
         });
         let is_hopeless = state.problems.len() >= MAX_ERRORS_PER_FILE;
-        match project
-            .as_ref()
-            .filter(|_| !is_hopeless)
-            .map(|project| project.resolve(sources, texts[file.index()].path(), target))
-        {
+        match project.as_ref().filter(|_| !is_hopeless).map(|project| project.resolve(sources, &importer, target)) {
             Some(Ok(path)) => return path,
             Some(Err(Unresolved { looked, suggestion })) => {
                 let looked = format!("looked in {}", looked.join(", "));
@@ -229,5 +243,40 @@ impl Loader {
             }
         }
         if all.is_empty() { Ok(()) } else { Err(Diagnostics(all)) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::base::Code;
+    use crate::{Compiler, MemorySources};
+
+    /// The variables as `NAME=value`, and the dependencies.
+    fn environment(manifest: &str, program: &str) -> Result<(Vec<String>, Vec<String>), Code> {
+        let sources = MemorySources::from_iter([("p/hako.toml", manifest), ("p/src/main.hako", program)]);
+        let mut compiler = Compiler::new().sources(sources.clone());
+        compiler.compile_file("p/src/main.hako").unwrap();
+        let variables =
+            compiler.loader.environment(&sources, "p/src/main.hako".as_ref()).map_err(|error| error.code)?;
+        Ok((
+            variables.iter().map(|(name, value)| format!("{name}={value}")).collect(),
+            compiler.dependencies().map(|path| path.display().to_string()).collect(),
+        ))
+    }
+
+    #[test]
+    fn the_environment_is_read_without_the_rest_of_the_manifest() {
+        let manifest = "modules.workspace.members = ['gone']\n[env]\nA = 'é'\nB = true\nC = -1_000\nD = 0x10\nE = 1.5";
+        assert_eq!(environment(manifest, "").unwrap().0, ["A=é", "B=1", "C=-1000", "D=16", "E=1.5"]);
+        for malformed in ["env = 1", "env.A = []", "env.A = 99999999999999999999", "[env"] {
+            assert_eq!(environment(malformed, ""), Err(Code::BadManifest), "{malformed}");
+        }
+    }
+
+    #[test]
+    fn the_manifest_of_the_environment_is_a_dependency_once() {
+        for program in ["", "using nyashstd"] {
+            assert_eq!(environment("", program).unwrap().1, ["p/src/main.hako", "p/hako.toml"]);
+        }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 use std::iter;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::Sources;
 use super::manifest::Manifest;
-use super::path::{folder_of, has_source_extension};
+use super::path::{folder_of, has_source_extension, lies_in};
 use super::sources::simplify;
 use crate::base::{Diagnostic, did_you_mean};
 
@@ -39,19 +39,23 @@ impl Imports {
         Ok(Self { manifest: manifest.unwrap_or_default() })
     }
 
-    /// The manifest in the working directory, else the nearest above `entry`.
+    /// The manifest that governs the entry file whose real place is `entry`: the working directory's if the file
+    /// lies below that, else the nearest above the file, else the working directory's.
     pub fn root_for(sources: &dyn Sources, entry: &Path) -> Option<PathBuf> {
         let manifest_in = |folder: &Path| {
             let found = MANIFEST_NAMES.iter().map(|name| folder.join(name)).find(|path| sources.is_file(path))?;
             Some(simplify(sources, &found))
         };
-        manifest_in(sources.working_directory()).or_else(|| {
-            // Climbing by `..` keeps a relative path relative, also above the working directory.
-            let start = folder_of(entry);
-            let levels = sources.identity(start).ancestors().count();
-            let folders = iter::successors(Some(start.to_owned()), |folder| Some(folder.join("..")));
-            folders.take(levels).find_map(|folder| manifest_in(&folder))
-        })
+        let start = folder_of(entry);
+        let identity = sources.identity(start);
+        let current = manifest_in(sources.working_directory());
+        if current.is_some() && lies_in(&identity, &sources.identity(sources.working_directory())) {
+            return current;
+        }
+        // Climbing by `..` keeps a relative path relative, also above the working directory.
+        let levels = 1 + identity.components().rev().take_while(|step| matches!(step, Component::Normal(_))).count();
+        let folders = iter::successors(Some(start.to_owned()), |folder| Some(folder.join("..")));
+        folders.take(levels).find_map(|folder| manifest_in(&folder)).or(current)
     }
 
     /// The manifests that were read.

@@ -99,6 +99,15 @@ impl Manifest {
     }
 }
 
+/// The variables of a manifest's `[env]` table, by name.
+pub(crate) fn read_environment(sources: &dyn Sources, path: &Path) -> Result<Vec<(String, String)>, Diagnostic> {
+    let mut source = Source::default();
+    load(sources, path, &mut source)?;
+    let document = parse(&source)?;
+    let Some(table) = Entry { source: &source, key: "", value: &document }.get("env")? else { return Ok(Vec::new()) };
+    table.entries()?.map(|entry| Ok((entry.key.to_owned(), entry.variable()?))).collect()
+}
+
 /// Adds the names of a table that `paths` does not have yet.
 fn add_paths(paths: &mut FxHashMap<String, PathBuf>, prefix: &str, table: Option<Entry>) -> Result<(), Diagnostic> {
     for_each_name(prefix, table, &mut |name, entry| {
@@ -174,6 +183,20 @@ impl<'a> Entry<'a> {
 
     fn string(self) -> Result<&'a str, Diagnostic> {
         self.value.get_ref().as_str().ok_or_else(|| self.expected("a string"))
+    }
+
+    /// The value as an environment variable holds it. Hakorune's switches are `1` and `0`.
+    fn variable(self) -> Result<String, Diagnostic> {
+        match self.value.get_ref() {
+            DeValue::String(text) => Ok(text.to_string()),
+            DeValue::Boolean(switch) => Ok(u8::from(*switch).to_string()),
+            DeValue::Integer(integer) => match i64::from_str_radix(integer.as_str(), integer.radix()) {
+                Ok(number) => Ok(number.to_string()),
+                Err(_) => Err(self.error(format!("`{}` does not fit in 64 bits; write it as a string", self.key))),
+            },
+            DeValue::Float(float) => Ok(float.as_str().to_owned()),
+            _ => Err(self.expected("a string, a number or a boolean")),
+        }
     }
 
     /// The value as a path that starts in the manifest's folder.

@@ -10,4 +10,6 @@ mod tests;
 
 pub(crate) use imports::{Imports, Unresolved};
 pub(crate) use load::{load, load_text};
+pub(crate) use manifest::read_environment;
+pub(crate) use sources::real_place;
 pub use sources::{FileSystem, MemorySources, Sources};

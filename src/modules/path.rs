@@ -22,6 +22,11 @@ pub(super) fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(Path::new(""))
 }
 
+/// Whether a tidy path is `folder` or something below it.
+pub(super) fn lies_in(path: &Path, folder: &Path) -> bool {
+    path.strip_prefix(folder).is_ok_and(|rest| rest.components().all(|step| matches!(step, Component::Normal(_))))
+}
+
 /// Whether a name ends as the name of a source file does.
 pub(super) fn has_source_extension(name: &str) -> bool {
     name.ends_with(".hako") || name.ends_with(".nyash")

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
-use super::path::tidy;
+use super::path::{folder_of, tidy};
 use crate::base::limits::MAX_FILE_BYTES;
 
 /// A store of source files and manifests.
@@ -19,6 +19,11 @@ pub trait Sources: Sync {
     /// A path that is the same for all paths of one file or folder. By default, `path` without its `.` and `..`.
     fn identity(&self, path: &Path) -> PathBuf {
         tidy(path)
+    }
+
+    /// The [`identity`](Self::identity) of a file, given that of its folder. A store can override this to save work.
+    fn identity_within(&self, path: &Path, _folder_identity: &Path) -> PathBuf {
+        self.identity(path)
     }
 
     /// The folder where a manifest is looked for first. By default, the one that relative paths start from.
@@ -41,6 +46,20 @@ pub(super) fn simplify(sources: &dyn Sources, path: &Path) -> PathBuf {
     if identity == sources.identity(&tidied) { tidied } else { identity }
 }
 
+/// Where a file really is: at `path`, unless that is a symbolic link.
+pub(crate) fn real_place(sources: &dyn Sources, path: &Path) -> PathBuf {
+    let folder = sources.identity(folder_of(path));
+    let identity = sources.identity_within(path, &folder);
+    if folder_of(&identity) == folder || identity == tidy(path) {
+        return path.to_owned();
+    }
+    // Messages and depfiles keep to relative paths where they can.
+    match identity.strip_prefix(sources.identity(Path::new(""))) {
+        Ok(relative) if path.is_relative() => relative.to_owned(),
+        _ => identity,
+    }
+}
+
 /// The files of the operating system.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FileSystem;
@@ -59,6 +78,14 @@ impl Sources for FileSystem {
     fn identity(&self, path: &Path) -> PathBuf {
         // The `.` lets the empty path stand for the working directory.
         Path::new(".").join(path).canonicalize().unwrap_or_else(|_| tidy(path))
+    }
+
+    fn identity_within(&self, path: &Path, folder_identity: &Path) -> PathBuf {
+        match path.file_name() {
+            // Elsewhere, the file system may ignore the case of a name, which only `identity` allows for.
+            Some(name) if cfg!(target_os = "linux") && path.read_link().is_err() => folder_identity.join(name),
+            _ => self.identity(path),
+        }
     }
 }
 

@@ -120,6 +120,16 @@ fn the_manifest_is_in_the_working_directory_or_the_nearest_above() {
 }
 
 #[test]
+fn a_program_outside_the_working_directory_prefers_its_own_manifest() {
+    let sources = MemorySources::from_iter([("hako.toml", ""), ("../p/hako.toml", ""), ("/q/hako.toml", "")]);
+    for (entry, manifest) in
+        [("../p/src/main.hako", "../p/hako.toml"), ("/q/main.hako", "/q/hako.toml"), ("../r/main.hako", "hako.toml")]
+    {
+        assert_eq!(Imports::root_for(&sources, Path::new(entry)), Some(manifest.into()));
+    }
+}
+
+#[test]
 fn paths_start_at_their_manifest_whatever_its_line_ends() {
     let sources = MemorySources::from_iter([
         ("p/hako.toml", "\u{feff}[modules.workspace]\r\nmembers = ['m']\r\n"),

@@ -1,0 +1,97 @@
+//! The files that the command line names to read, and the folders of them.
+
+use std::collections::HashSet;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use hakoc::{FileSystem, Sources};
+use walkdir::{DirEntry, WalkDir};
+
+use super::failure::Failure;
+
+pub const STANDARD_INPUT: &str = "-";
+
+/// The file system, and standard input under the path `-`.
+#[derive(Default)]
+pub struct CommandLineSources {
+    /// A compilation may read a file twice.
+    standard_input: OnceLock<io::Result<Vec<u8>>>,
+}
+
+impl Sources for CommandLineSources {
+    fn read(&self, path: &Path, into: &mut Vec<u8>) -> io::Result<()> {
+        if path != STANDARD_INPUT {
+            return FileSystem.read(path, into);
+        }
+        let bytes = self.standard_input.get_or_init(|| {
+            let mut bytes = Vec::new();
+            io::stdin().take(hakoc::limits::MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+        });
+        into.extend_from_slice(bytes.as_ref().map_err(io::Error::kind)?);
+        Ok(())
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        FileSystem.is_file(path)
+    }
+
+    fn identity(&self, path: &Path) -> PathBuf {
+        FileSystem.identity(path)
+    }
+
+    fn identity_within(&self, path: &Path, folder_identity: &Path) -> PathBuf {
+        FileSystem.identity_within(path, folder_identity)
+    }
+}
+
+/// The paths, with each folder replaced by the source files under it.
+pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+    let mut files = Vec::with_capacity(paths.len());
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let before = files.len();
+        add_sources_under(path, &mut files);
+        if files.len() == before {
+            return Err(Failure::Read(path.clone(), io::Error::other("the folder holds no .hako file")));
+        }
+    }
+    Ok(files)
+}
+
+fn add_sources_under(folder: &Path, files: &mut Vec<PathBuf>) {
+    // Links may form cycles, and very many paths to one folder, so only the first link to a folder is followed.
+    let mut linked = HashSet::from([FileSystem.identity(folder)]);
+    let is_new = |entry: &DirEntry| {
+        let is_linked_folder = entry.depth() > 0 && entry.path_is_symlink() && entry.file_type().is_dir();
+        !is_linked_folder || linked.insert(FileSystem.identity(entry.path()))
+    };
+    let walk = WalkDir::new(folder).follow_links(true).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
+    for entry in walk.into_iter().filter_entry(is_new) {
+        match entry {
+            Ok(entry) if is_source(entry.path()) && !entry.file_type().is_dir() => files.push(entry.into_path()),
+            Ok(_) => {}
+            Err(error) if error.loop_ancestor().is_some() => {}
+            Err(error) => {
+                // What may hide a source file is passed on, to be reported among the other files' errors.
+                let path = error.path().unwrap_or(folder);
+                let is_denied = error.io_error().is_some_and(|error| error.kind() == io::ErrorKind::PermissionDenied);
+                if is_denied || is_source(path) || !path.is_symlink() {
+                    files.push(path.to_owned());
+                }
+            }
+        }
+    }
+}
+
+fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "hako" || ending == "nyash")
+}
+
+pub fn read_text(path: &Path) -> Result<String, Failure> {
+    let text = if path == STANDARD_INPUT { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(path) };
+    text.map_err(|error| Failure::Read(path.to_owned(), error))
+}
