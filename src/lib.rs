@@ -36,8 +36,8 @@ struct EmbeddingGuide;
 pub mod ir {
     pub use crate::base::{BinaryOp, CompareOp, Constant, ConstantKind, Interner, List, Pos, Symbol, UnaryOp};
     pub use crate::joinir::{
-        Block, BlockId, Graph, Inst, LambdaOffset, Op, Operand, OperandKind, Operands, Probe, Skip, SlotId, Terminator,
-        ValueId, loops, normalized, structured,
+        Block, BlockId, Graph, Inst, LambdaOffset, LocalId, Note, Op, Operand, OperandKind, Operands, Probe, Skip,
+        SlotId, Terminator, ValueId, loops, normalized, structured,
     };
     pub use crate::mir::Function;
     pub use crate::resolve::{Binding, BindingFlags, BindingId, Bindings};

@@ -85,6 +85,10 @@ impl Constant {
         (self.0 >> PAYLOAD_BITS == tag).then_some(Symbol(self.0 & PAYLOAD_MASK))
     }
 
+    pub(crate) fn as_small_int(self) -> Option<u32> {
+        (self.0 >> PAYLOAD_BITS == INT).then_some(self.0 & PAYLOAD_MASK)
+    }
+
     pub(crate) fn as_string(self) -> Option<Symbol> {
         self.symbol_if(STRING)
     }

@@ -21,6 +21,10 @@ impl<T> List<T> {
         Self { start: range.start as u32, end: range.end as u32, item: PhantomData }
     }
 
+    pub(crate) fn one(id: Idx<T>) -> Self {
+        Self::new(index_of(id)..index_of(id) + 1)
+    }
+
     pub(crate) fn collect(pool: &mut Arena<T>, items: impl IntoIterator<Item = T>) -> Self {
         let start = pool.len();
         pool.extend(items);
@@ -71,6 +75,14 @@ impl<T> Clone for List<T> {
 }
 
 impl<T> Copy for List<T> {}
+
+impl<T> PartialEq for List<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.range() == other.range()
+    }
+}
+
+impl<T> Eq for List<T> {}
 
 impl<T> Default for List<T> {
     fn default() -> Self {

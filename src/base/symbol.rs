@@ -52,7 +52,7 @@ known_symbols! {
     PRIVATE = "private", PUBLIC = "public", RAW = "r", RECORD = "record", REQUIRES = "requires", RUNE = "rune",
     TRANSITION = "transition", TYPE = "type", USES = "uses", WILDCARD = "_", WITH = "with",
     // Names that later stages look for.
-    ARRAY_BOX = "ArrayBox", HAS = "has", MAP_BOX = "MapBox", SLICE = "slice",
+    ARRAY_PATTERN = "[]", HAS = "has", MAP_PATTERN = "%{}", SLICE = "slice",
     EMPTY = "", ENV = "env", HOSTBRIDGE = "hostbridge", INDEX_OF = "indexOf", LENGTH = "length",
     MAIN = "main", MAIN_BOX = "Main", MIR = "__mir__", SUBSTRING = "substring",
 }

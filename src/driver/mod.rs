@@ -123,21 +123,15 @@ impl Compiler {
     }
 
     /// Compiles an input and what it imports. With an observer, it does so on the calling thread.
-    ///
-    /// A program that makes weak references is lowered a second time, with exact lifetimes for its variables.
-    /// The observer sees the first time only.
     pub fn compile(&mut self, input: Input, observer: Option<&mut dyn Observer>) -> Result<Program, Diagnostics> {
-        self.build(&[input], false, observer)?;
-        if self.loader.makes_weak() {
-            self.build(&[input], true, None)?;
-        }
+        self.build(&[input], observer)?;
         Ok(self.program.clone())
     }
 
     /// Builds MIR for every function of the inputs and of what they import, and checks the names of each input
     /// against its own imports. A file is compiled once, and an error in one does not stop the others.
     pub fn check(&mut self, inputs: &[Input], observer: Option<&mut dyn Observer>) -> Result<(), Diagnostics> {
-        self.build(inputs, false, observer)
+        self.build(inputs, observer)
     }
 
     /// The source files and manifests that the last compilation read.
@@ -146,21 +140,16 @@ impl Compiler {
         sources.map(|(_, source)| source.path()).chain(self.loader.manifests())
     }
 
-    fn build(
-        &mut self,
-        inputs: &[Input],
-        exact_lifetimes: bool,
-        observer: Option<&mut dyn Observer>,
-    ) -> Result<(), Diagnostics> {
+    fn build(&mut self, inputs: &[Input], observer: Option<&mut dyn Observer>) -> Result<(), Diagnostics> {
         if Arc::get_mut(&mut self.program.0).is_none() {
             self.program = Program::default();
         }
         let program = Arc::get_mut(&mut self.program.0).expect("no one else holds it");
         program.clear();
-        program.exact_lifetimes = exact_lifetimes;
         let mut watch = Watch(observer);
-        let settings = Settings { options: self.options, exact_lifetimes };
+        let settings = Settings { options: self.options };
         self.loader.load(inputs, &*self.sources, settings, program, &mut watch);
+        program.exact_lifetimes = self.loader.makes_weak();
         self.linker.link(&mut self.loader, program);
         watch.finished(Stage::Link, program.functions.len());
         self.loader.diagnostics(program)

@@ -20,7 +20,6 @@ use crate::syntax::{Chunk, Declaration, FunctionKind, Outcome, ParseBuffers, Par
 #[derive(Clone, Copy)]
 pub(super) struct Settings {
     pub options: Options,
-    pub exact_lifetimes: bool,
 }
 
 /// A chunk of a file.
@@ -150,9 +149,9 @@ impl Pipeline {
     /// Lowers a function and then its lambdas.
     fn lower(&mut self, parsed: ParsedFunction, job: &mut Job, out: &mut GraphPools<Terminator>) {
         let ParsedFunction { ast, root, owner, declarations, symbols, problems } = parsed;
-        let Settings { options, exact_lifetimes } = job.settings;
+        let Settings { options } = job.settings;
 
-        self.resolver.resolve(ast, symbols, exact_lifetimes, &mut self.bindings, problems);
+        self.resolver.resolve(ast, symbols, &mut self.bindings, problems);
         job.watch.finished(Stage::Resolve, self.bindings.len());
 
         self.build_buffers.start(root, &self.bindings, &mut self.structured);
@@ -160,14 +159,14 @@ impl Pipeline {
             self.scratch.reset();
             let (first_requirement, scratch) = (self.requirements.list.len(), &self.scratch);
             let (bindings, requirements) = (&mut self.bindings, &mut self.requirements);
-            let inputs = structured::Inputs { ast, bindings, symbols, requirements, scratch, exact_lifetimes };
+            let inputs = structured::Inputs { ast, bindings, symbols, requirements, scratch };
             self.makes_weak |= structured::build(inputs, &mut self.build_buffers, &mut self.structured);
             job.watch.finished(Stage::Structured, self.structured.insts.len() + self.structured.nodes.len());
 
             let context =
                 loops::Context { function: &mut self.structured, bindings, symbols, scratch, promote: options.promote };
             loops::analyze(context, &mut self.loops);
-            if options.strict_loops && !exact_lifetimes {
+            if options.strict_loops {
                 self.loops.refuse_unpromoted(bindings, symbols, problems);
             }
             job.watch.finished(Stage::Loops, self.structured.loops.len());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Inst, Operand, Operands, ValueId};
+use super::{Inst, Note, Op, Operand, Operands, ValueId};
 use crate::base::Pos;
 
 /// A block, by its place in its function. The entry is the first.
@@ -77,11 +77,12 @@ pub(crate) struct GraphPools<Tail> {
     pub positions: Vec<Pos>,
     /// Operand lists that are too long to stand inline. A function indexes them from its own start.
     pub spilled: Vec<Operand>,
+    pub notes: Vec<Note>,
 }
 
 impl<Tail> Default for GraphPools<Tail> {
     fn default() -> Self {
-        Self { blocks: Vec::new(), insts: Vec::new(), positions: Vec::new(), spilled: Vec::new() }
+        Self { blocks: Vec::new(), insts: Vec::new(), positions: Vec::new(), spilled: Vec::new(), notes: Vec::new() }
     }
 }
 
@@ -91,6 +92,7 @@ pub(crate) struct GraphMark {
     blocks: u32,
     insts: u32,
     spilled: u32,
+    notes: u32,
 }
 
 impl<Tail> GraphPools<Tail> {
@@ -99,6 +101,7 @@ impl<Tail> GraphPools<Tail> {
         self.insts.clear();
         self.positions.clear();
         self.spilled.clear();
+        self.notes.clear();
     }
 
     /// The present end of the pools.
@@ -107,6 +110,7 @@ impl<Tail> GraphPools<Tail> {
             blocks: self.blocks.len() as u32,
             insts: self.insts.len() as u32,
             spilled: self.spilled.len() as u32,
+            notes: self.notes.len() as u32,
         }
     }
 
@@ -118,6 +122,7 @@ impl<Tail> GraphPools<Tail> {
             insts: &self.insts[insts.clone()],
             positions: &self.positions[insts],
             spilled: &self.spilled[start.spilled as usize..end.spilled as usize],
+            notes: &self.notes[start.notes as usize..end.notes as usize],
         }
     }
 
@@ -135,6 +140,7 @@ pub struct Graph<'a, Tail> {
     pub(crate) insts: &'a [Inst],
     pub(crate) positions: &'a [Pos],
     pub(crate) spilled: &'a [Operand],
+    pub(crate) notes: &'a [Note],
 }
 
 /// One block of a [`Graph`].
@@ -179,6 +185,11 @@ impl<'a, Tail> Graph<'a, Tail> {
                 tail: &data.tail,
             }
         })
+    }
+
+    /// Where variables take and let go of values that weak references may point at, in order.
+    pub fn notes(&self) -> &'a [Note] {
+        self.notes
     }
 
     /// The number of values that the function defines.
@@ -251,6 +262,13 @@ impl<'a, Tail> GraphBuilder<'a, Tail> {
         self.pools.insts.push(inst);
         self.pools.positions.push(pos);
         value
+    }
+
+    /// Adds a [`Note`] after the instructions so far.
+    #[inline]
+    pub fn note(&mut self, op: Op, operand: Operand) {
+        let place = (self.pools.insts.len() + self.pools.blocks.len()) as u32;
+        self.pools.notes.push(Note { place, op, operand });
     }
 
     /// Ends the open block.

@@ -25,6 +25,10 @@ impl SlotId {
     }
 }
 
+/// A named variable, by the order in which its function declares them. Inner scopes have higher numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LocalId(pub u32);
+
 /// A lambda, by how many functions it comes after the one that creates it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LambdaOffset(pub u32);
@@ -229,12 +233,22 @@ pub enum Op {
 
     /// `value`: whether it is of the named type, box, enum or variant (`Some` or `Option::Some`).
     IsType(Symbol),
+    /// `value`: whether the pattern at the instruction's position takes it. The other arms bear on what the name means.
+    IsCase(Symbol),
     /// `value`: the value if [`Op::IsType`] holds, else a runtime error.
     Cast(Symbol),
     /// `value`: a variant's payload at this index; any other value is its own payload.
     Payload(u32),
     /// `variant`: its place among those of its enum, from 0. Only MIR JSON has these.
     Tag,
+
+    /// `value`: a runtime error unless it is an integer, as the bound of a range must be.
+    CheckBound,
+
+    /// `value`: the variable holds it from here on. In an SSA graph this is a [`Note`](super::Note).
+    Hold(LocalId),
+    /// `count`: that many variables, from this one on, go out of scope. In an SSA graph this is a note too.
+    Release(LocalId),
 
     /// Ends the protection that the innermost `Try` began.
     EndTry,

@@ -2,6 +2,7 @@
 
 mod graph;
 mod inst;
+mod lifetimes;
 pub mod loops;
 pub mod normalized;
 mod print;
@@ -10,6 +11,7 @@ mod verify;
 
 pub use graph::{Block, BlockId, Graph, Terminator};
 pub(crate) use graph::{BlockData, GraphBuilder, GraphMark, GraphPools};
-pub use inst::{Inst, LambdaOffset, Op, Operand, OperandKind, Operands, Probe, Skip, SlotId, ValueId};
+pub use inst::{Inst, LambdaOffset, LocalId, Op, Operand, OperandKind, Operands, Probe, Skip, SlotId, ValueId};
+pub use lifetimes::Note;
 pub(crate) use print::{print_block_body, print_inst, ssa_operand, ssa_operands};
 pub(crate) use verify::{Dominators, VerifyError, verify_graph};

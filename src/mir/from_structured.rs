@@ -17,6 +17,9 @@ pub(crate) fn lower_structured(function: &Structured, out: &mut GraphPools<Termi
     for (binding, value) in params {
         lowering.store(binding, value.into(), Pos::default());
     }
+    for (local, value) in function.held_params() {
+        lowering.graph.note(Op::Hold(local), value.into());
+    }
     lowering.block(function.body);
 }
 
@@ -55,6 +58,7 @@ impl Lowering<'_> {
                     self.run(function.loops[id].entry);
                     self.jump(self.block_after(1));
                     let header = self.graph.open();
+                    self.run(function.loops[id].release);
                     let exit = self.enter_if(function.loops[id].condition, true);
                     self.loops.push((header, exit));
                     self.block(function.loops[id].body);
@@ -99,6 +103,10 @@ impl Lowering<'_> {
             let operands: Vec<_> = function.operands(id).iter().map(|&operand| self.load(operand, pos)).collect();
             self.results[index] = match function.insts[id].op {
                 Op::Copy => operands[0],
+                op @ (Op::Hold(_) | Op::Release(_)) => {
+                    self.graph.note(op, operands[0]);
+                    Operand::NULL
+                }
                 op => {
                     let operands = Operands::new(operands.into_iter(), &mut self.graph.pools.spilled);
                     self.graph.push(Inst { op, operands }, pos).into()
@@ -106,6 +114,9 @@ impl Lowering<'_> {
             };
             if let Some(target) = function.target(id) {
                 self.store(target, self.results[index], pos);
+                if let Some(local) = function.holder(target) {
+                    self.graph.note(Op::Hold(local), self.results[index]);
+                }
             }
         }
     }

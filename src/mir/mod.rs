@@ -20,4 +20,5 @@ pub(crate) fn append<Tail: Copy + Into<Terminator>>(graph: Graph<Tail>, out: &mu
     out.insts.extend_from_slice(graph.insts);
     out.positions.extend_from_slice(graph.positions);
     out.spilled.extend_from_slice(graph.spilled);
+    out.notes.extend_from_slice(graph.notes);
 }

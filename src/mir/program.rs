@@ -141,7 +141,7 @@ impl ProgramData {
     }
 
     pub fn function(&self, id: FunctionId) -> Function<'_> {
-        Function { program: self, id, def: &self.functions[id] }
+        Function { program: self, id, def: &self.functions[id], body: None }
     }
 }
 
@@ -175,6 +175,7 @@ pub struct Function<'a> {
     pub(crate) program: &'a ProgramData,
     pub(crate) id: FunctionId,
     pub(crate) def: &'a FunctionDef,
+    pub(crate) body: Option<&'a GraphPools<Terminator>>,
 }
 
 impl<'a> Function<'a> {
@@ -192,7 +193,7 @@ impl<'a> Function<'a> {
 
     /// The blocks.
     pub fn graph(&self) -> Graph<'a, Terminator> {
-        self.shard().pools.slice(self.def.start, self.def.end)
+        self.body.map_or_else(|| self.shard().pools.slice(self.def.start, self.def.end), GraphPools::graph)
     }
 
     /// The text of the symbols in the function's instructions and constants.

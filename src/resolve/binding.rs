@@ -59,7 +59,7 @@ bitflags! {
         const REASSIGNED = 1 << 2;
         /// Assigned inside an expression, so it may change between a read and the use of that read.
         const VOLATILE = 1 << 3;
-        /// Lives in a slot, not in SSA values: a handler or a weak reference can tell when it changes.
+        /// Lives in a slot, not in SSA values: a handler can tell when it changes.
         const PINNED = 1 << 4;
         /// The carrier of a promoted `indexOf` test, labelled `is_NAME`.
         const FOUND_CARRIER = 1 << 5;

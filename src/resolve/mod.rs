@@ -27,6 +27,8 @@ pub(crate) struct Resolver {
     undo: Vec<Shadowing>,
     /// The scope depth of each binding.
     depths: Vec<u16>,
+    /// The locals that a cleanup is yet to reopen.
+    kept: Vec<BindingId>,
 }
 
 struct Shadowing {
@@ -37,23 +39,15 @@ struct Shadowing {
 
 impl Resolver {
     /// Resolves a function in one pass over its names. A name that is never declared is left for
-    /// the linker. With `pin_all`, every variable lives in a slot.
+    /// the linker.
     #[inline(never)]
-    pub fn resolve(
-        &mut self,
-        ast: &Ast,
-        symbols: &Interner,
-        pin_all: bool,
-        out: &mut Bindings,
-        problems: &mut Vec<Problem>,
-    ) {
+    pub fn resolve(&mut self, ast: &Ast, symbols: &Interner, out: &mut Bindings, problems: &mut Vec<Problem>) {
         out.arena.clear();
         out.of_name.clear();
         self.depths.clear();
         if self.visible.len() < symbols.len() {
             self.visible.resize(symbols.len(), None);
         }
-        let base_flags = if pin_all { BindingFlags::PINNED } else { BindingFlags::empty() };
         let Bindings { arena, of_name } = out;
         of_name.extend(ast.names.values().map(|name| {
             let visible = self.visible[name.symbol.index()];
@@ -68,7 +62,11 @@ impl Resolver {
                     self.end_scopes(name.depth);
                     return None;
                 }
-                _ => return Some(self.declare(name, base_flags, arena, symbols, problems)),
+                Role::Reopen => {
+                    self.reopen(name);
+                    return self.visible[name.symbol.index()];
+                }
+                _ => return Some(self.declare(name, arena, symbols, problems)),
             };
             match visible.map(|id| &mut arena[la_arena::Idx::from(id)]) {
                 Some(binding) if !binding.flags.contains(BindingFlags::READ_ONLY) => binding.flags |= changed,
@@ -84,7 +82,6 @@ impl Resolver {
     fn declare(
         &mut self,
         name: &Name,
-        base_flags: BindingFlags,
         arena: &mut Arena<Binding>,
         symbols: &Interner,
         problems: &mut Vec<Problem>,
@@ -94,16 +91,25 @@ impl Resolver {
             Role::ReadOnly => BindingFlags::READ_ONLY,
             _ => BindingFlags::empty(),
         };
-        let id = arena.alloc(Binding { name: name.symbol, pos: name.pos, flags: base_flags | flags }).into();
+        let id = arena.alloc(Binding { name: name.symbol, pos: name.pos, flags }).into();
         let hidden = self.visible[name.symbol.index()].replace(id);
         if let Some(first) =
             hidden.filter(|first| self.depths[first.index()] == name.depth && name.symbol != known::EMPTY)
         {
             problems.push(redeclared(name, &arena[la_arena::Idx::from(first)], symbols));
         }
+        if name.role == Role::KeptLocal {
+            self.kept.push(id);
+        }
         self.depths.push(name.depth);
         self.undo.push(Shadowing { symbol: name.symbol, depth: name.depth, hidden });
         id
+    }
+
+    #[cold]
+    fn reopen(&mut self, name: &Name) {
+        let hidden = std::mem::replace(&mut self.visible[name.symbol.index()], self.kept.pop());
+        self.undo.push(Shadowing { symbol: name.symbol, depth: name.depth, hidden });
     }
 
     fn end_scopes(&mut self, depth: u16) {
@@ -139,6 +145,11 @@ impl Bindings {
 
     pub(crate) fn len(&self) -> usize {
         self.arena.len()
+    }
+
+    /// Makes a variable live in a slot.
+    pub(crate) fn pin(&mut self, id: BindingId) {
+        self.arena[la_arena::Idx::from(id)].flags |= BindingFlags::PINNED | BindingFlags::REASSIGNED;
     }
 
     pub(crate) fn add(&mut self, binding: Binding) -> BindingId {

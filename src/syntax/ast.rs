@@ -118,6 +118,10 @@ pub enum Role {
     ProtectedWrite,
     /// Declares it as a local.
     Local,
+    /// Declares it as a local of a block that has a `cleanup`.
+    KeptLocal,
+    /// Shows the last kept local again, to that `cleanup`.
+    Reopen,
     /// Declares it as a parameter.
     Parameter,
     /// Declares it as a variable that cannot be assigned.
@@ -137,6 +141,8 @@ pub enum Stmt {
     Assign(NameId, ExprId),
     /// `target = value`, where the target is an [`Expr::Field`] or an [`Expr::Index`].
     Store(ExprId, ExprId),
+    /// `target += value` and its kin on such a target, as an [`Expr::Binary`] of the two.
+    Update(ExprId),
     /// An `if`, its `else if`s, and the `else` block. `guard` is one too.
     If(List<Branch>, Block),
     /// `loop(condition) { … }`, with the position of `loop`. A missing condition is `true`.
@@ -181,6 +187,8 @@ pub struct Protected {
     pub catch: Option<(NameId, Block)>,
     /// What runs on every way out.
     pub cleanup: Option<Block>,
+    /// The names in the cleanup. The first ones [reopen](Role::Reopen) the locals of the body.
+    pub cleanup_names: List<Name>,
 }
 
 /// An expression.

@@ -69,6 +69,25 @@ impl Lexer<'_> {
         }
     }
 
+    /// After a prefix `-`: if the current token is too large only because it lacks that sign, as in `-128i8`,
+    /// makes it the negative number.
+    pub fn reread_as_smallest_integer(&mut self) -> bool {
+        if self.token.kind != Kind::Error {
+            return false;
+        }
+        let text = &self.text[self.token.pos.offset()..self.end];
+        let (digits, suffix) = text.split_at(text.find('i').unwrap_or(text.len()));
+        let suffix = if suffix.is_empty() { "i64" } else { suffix };
+        let Some(&(_, largest)) = SUFFIXES.iter().find(|&&(name, _)| name == suffix) else { return false };
+        if digits.parse() != Ok(largest.unsigned_abs() + 1) {
+            return false;
+        }
+        self.problems.pop();
+        self.token.value = Constant::int(!largest, self.symbols);
+        self.token.kind = Kind::Number;
+        true
+    }
+
     #[inline(never)]
     pub fn string(&mut self, start: usize) {
         let (text, quote) = (self.text, self.byte(start));

@@ -96,6 +96,7 @@ impl<'a> Printer<'a> {
             Stmt::Local(name, value) => write!(f, "local {} = {}", self.name(name), expr(value)),
             Stmt::Assign(name, value) => write!(f, "{} = {}", self.name(name), expr(value)),
             Stmt::Store(target, value) => write!(f, "{} = {}", expr(target), expr(value)),
+            Stmt::Update(operation) => write!(f, "update {}", expr(operation)),
             Stmt::If(branches, otherwise) => {
                 let branches = self.ast.branches[branches].iter().map(|branch| {
                     fmt::from_fn(move |f| write!(f, "if {} {}", expr(branch.condition), self.block(branch.body)))

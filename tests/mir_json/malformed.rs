@@ -38,7 +38,7 @@ fn faults_of_the_file() {
             r#"{"schema_version": "2.0", "functions": []}"#,
             "bad.json: the schema version is \"2.0\", but only 0 and 1 are known",
         ),
-        (r#"{"hakoc": {"format": 900}}"#, "bad.json: the file has format 900, and this hakoc reads up to format 1"),
+        (r#"{"hakoc": {"format": 900}}"#, "bad.json: the file has format 900, and this hakoc reads up to format 2"),
         (
             r#"{"functions": [{"name": "f/4000000000", "blocks": []}]}"#,
             "function `f/4000000000`: missing field `params`",

@@ -97,7 +97,7 @@ impl<'a> Checker<'a> {
             Need::Record(count) => self.constructor(name, pos, count, rest.split_off(..count as usize)),
             Need::Pattern { .. } => self.lone_pattern(requirement, rest),
             Need::Match { has_default } => self.exhaustive(pos, has_default, rest),
-            Need::Field | Need::EndMatch => {}
+            Need::Extern | Need::Type | Need::Assignable { .. } | Need::Field | Need::EndMatch => {}
         }
     }
 

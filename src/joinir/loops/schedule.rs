@@ -91,7 +91,9 @@ impl Schedule<'_> {
                     let before = self.steps.len();
                     self.run(insts);
                     // Promotion has moved the end of an initialiser from here into the test that follows.
-                    if self.steps.len() == before && !matches!(nodes.as_slice(), [Node::Return(_) | Node::Leave, ..]) {
+                    let is_release = matches!(function.insts[insts], [Inst { op: Op::Release(_), .. }]);
+                    let leaves = matches!(nodes.as_slice(), [Node::Return(_) | Node::Leave, ..]);
+                    if self.steps.len() == before && !is_release && !leaves {
                         self.add(StepKind::BodyInit, function.pos(nth(insts.range().start)));
                     }
                 }
@@ -111,8 +113,13 @@ impl Schedule<'_> {
         let inputs =
             insts.ids().flat_map(|inst| function.operands(inst)).filter_map(|&operand| function.definition(operand));
         let used: FxHashSet<_> = inputs.collect();
-        let is_statement =
-            |inst| !used.contains(&inst) && !matches!(function.insts[inst].op, Op::Binary(_) | Op::GetField(_));
+        let is_statement = |inst| {
+            !used.contains(&inst)
+                && !matches!(
+                    function.insts[inst].op,
+                    Op::Binary(_) | Op::GetField(_) | Op::CheckBound | Op::Hold(_) | Op::Release(_)
+                )
+        };
         for inst in insts.ids() {
             match function.target(inst) {
                 Some(binding) if function.usage[binding.index()].declared >= function.loops[self.id].region.start => {

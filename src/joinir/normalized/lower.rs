@@ -51,6 +51,9 @@ pub(crate) fn normalize(
     };
     lowering.open(Continuation::Plain);
     lowering.take_params(&function.params);
+    for (local, value) in function.held_params() {
+        lowering.graph.note(Op::Hold(local), value.into());
+    }
     lowering.block(function.body);
     lowering.budget.map(drop).ok_or(TooWide)
 }
@@ -121,8 +124,15 @@ impl<'a> Lowering<'a> {
             let operands = inst.operands.renamed(self.current, &function.spilled, &mut self.graph.pools.spilled);
             let value = match inst.op {
                 Op::Copy => operands.first(),
+                op @ (Op::Hold(_) | Op::Release(_)) => {
+                    self.graph.note(op, operands.first());
+                    Operand::NULL
+                }
                 op => self.graph.push(Inst { op, operands }, pos).into(),
             };
+            if let Some(local) = target.and_then(|binding| function.holder(binding)) {
+                self.graph.note(Op::Hold(local), value);
+            }
             self.current[index][0] = value;
             self.current[target.map_or(no_target, BindingId::index)][1] = value;
         }
@@ -161,6 +171,9 @@ impl<'a> Lowering<'a> {
         self.call_step(step, targets.env);
         self.open(Continuation::LoopStep(id, EnvLayout { fields: carriers.carried }));
         self.take_params(targets.env);
+        if !repeated.release.is_empty() {
+            self.run(repeated.release);
+        }
 
         self.branch(repeated.condition, false, &mut targets.k_exit, repeated.region);
         let outer = self.innermost_loop.replace(targets);

@@ -13,7 +13,7 @@ use la_arena::{Arena, Idx};
 pub(crate) use build::{BuildBuffers, Inputs, build};
 pub(crate) use requirement::{Need, Requirement, Requirements};
 
-use super::{Inst, Op, Operand, Operands, ValueId};
+use super::{Inst, LocalId, Op, Operand, Operands, ValueId};
 use crate::base::{Constant, List, Pos, index_of, nth};
 use crate::resolve::BindingId;
 
@@ -124,6 +124,8 @@ pub struct Loop {
     pub pos: Pos,
     /// Runs once, before the first trip. Promotion puts a skip here.
     pub entry: List<Inst>,
+    /// Runs at the start of each trip: the end of the scopes of the trip before, however that was left.
+    pub release: List<Inst>,
     /// Tested before each trip.
     pub condition: Condition,
     /// One trip.
@@ -171,6 +173,10 @@ pub(crate) struct Usage {
     pub initial: Option<Constant>,
     /// The instruction that gives it its first value.
     pub declared_by: Option<Idx<Inst>>,
+    /// Its number, unless it is a temporary.
+    local: Option<LocalId>,
+    /// Whether it may come to hold a box or a collection.
+    is_holder: bool,
 }
 
 impl Condition {
@@ -202,6 +208,18 @@ impl Structured {
     /// The instruction that an operand is the result of.
     pub fn definition(&self, operand: Operand) -> Option<Idx<Inst>> {
         operand.as_value().map(|value| nth(value.index()))
+    }
+
+    /// The number of a variable whose assignments each imply an [`Op::Hold`].
+    #[inline]
+    pub(crate) fn holder(&self, binding: BindingId) -> Option<LocalId> {
+        let usage = &self.usage[binding.index()];
+        usage.local.filter(|_| usage.is_holder)
+    }
+
+    /// The number of each parameter, and its value in an SSA graph.
+    pub(crate) fn held_params(&self) -> impl Iterator<Item = (LocalId, ValueId)> + use<> {
+        (0..self.params.len() as u32).map(|index| (LocalId(index), ValueId(index)))
     }
 
     /// Whether a variable may be read at or after a moment.

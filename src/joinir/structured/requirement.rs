@@ -16,7 +16,7 @@ pub(crate) struct Requirement {
     pub pos: Pos,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Need {
     /// The name is a box, a table or a function. If it looks like a variable, these are the function's.
     Value(List<Symbol>),
@@ -24,6 +24,15 @@ pub(crate) enum Need {
     Variable(List<Symbol>),
     /// The name can be called.
     Callable,
+    /// The dotted name is a function of the library, or else one of the host's.
+    Extern,
+    /// The name is tested for with `is` or `as`. No value is of a type that nothing declares.
+    Type,
+    /// The field of `me` can be assigned.
+    Assignable {
+        /// Whether the value is known to be neither `null` nor a weak reference.
+        is_strong: bool,
+    },
     /// The name, if the program declares it, is a box that `new` can create.
     Instantiable,
     /// The name is a variant with this many values in its payload.

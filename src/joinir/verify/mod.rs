@@ -115,6 +115,7 @@ fn takes(op: Op, operands: usize) -> bool {
         Op::Copy | Op::Unary(_) | Op::StoreSlot(_) | Op::GetField(_) | Op::IsType(_) | Op::Cast(_) | Op::Payload(_) => {
             1..=1
         }
+        Op::IsCase(_) | Op::CheckBound | Op::Hold(_) | Op::Release(_) => 1..=1,
         Op::Tag | Op::FailureMessage | Op::Rethrow | Op::RethrowFatal | Op::NoMatch => 1..=1,
         Op::Binary(_) | Op::Compare(_) | Op::SetField(_) | Op::GetIndex => 2..=2,
         Op::SetIndex | Op::Probe(Probe::InSet) => 3..=3,

@@ -80,6 +80,8 @@ pub(super) enum Instruction<'a> {
     Keepalive {
         #[serde(default)]
         values: Vec<Register>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        hakoc: Option<LifetimeHint>,
     },
     Phi {
         dst: Register,
@@ -240,13 +242,24 @@ pub(super) enum ConstHint {
     Caught,
 }
 
-/// The operation on a failure that a copy stands for.
+/// What happens to the source's variables at a `keepalive`.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum LifetimeHint {
+    /// The variable of this number takes the value.
+    Hold(u32),
+    /// From the first number on, that many variables go out of scope.
+    Release(u32, u32),
+}
+
+/// The operation that a copy stands for.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum CopyHint {
     FailureMessage,
     Rethrow,
     RethrowFatal,
+    RangeBound,
 }
 
 /// The prefix operator that a subtraction from a constant stands for.

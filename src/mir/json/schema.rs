@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::syntax::{BoxKind, FunctionKind};
 
 /// The version of the extensions. A release reads every version up to its own.
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 
 /// Sets a number after a name that something else has, as in `Util#3`.
 pub(super) const RENAMED: char = '#';
@@ -120,6 +120,8 @@ pub(super) struct Block<Part> {
 pub(super) struct ProgramExtension<'a> {
     pub format: u32,
     pub entry: Option<Name<'a>>,
+    /// In format 1: whether a register that is assigned more than once keeps its value alive.
+    #[serde(default, skip_serializing)]
     pub exact_lifetimes: bool,
     pub boxes: Vec<BoxExtension<'a>>,
 }

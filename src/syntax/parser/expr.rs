@@ -1,6 +1,6 @@
 //! Operators: infix by precedence climbing, prefix and postfix. Chains of any length are parsed by loops.
 
-use super::{Parse, Parser};
+use super::{Parse, Parser, Place};
 use crate::base::{BinaryOp, Code, CompareOp, Constant, Problem, UnaryOp, known};
 use crate::syntax::ast::{Expr, ExprId, Exprs};
 use crate::syntax::token::Kind;
@@ -82,30 +82,36 @@ impl Parser<'_> {
     /// The expression before the block of `if`, `loop` or `match`.
     #[inline]
     pub(super) fn head(&mut self) -> Parse<ExprId> {
-        self.with_head_rule(true, Self::expr)
+        self.at_place(Place::Head, Self::expr)
     }
 
     #[inline]
-    pub(super) fn with_head_rule<T>(&mut self, in_head: bool, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
-        let outer = std::mem::replace(&mut self.context.in_head, in_head);
+    pub(super) fn at_place<T>(&mut self, place: Place, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        let outer = std::mem::replace(&mut self.context.place, place);
         let result = parse(self);
-        self.context.in_head = outer;
+        self.context.place = outer;
         result
     }
 
     /// An operand with the operators that bind tighter than `floor`.
     fn operators_above(&mut self, floor: Precedence) -> Parse<ExprId> {
         self.deepen()?;
+        let first_name = self.ast.names.len();
         let mut left = self.primary()?;
         loop {
             let token = self.token();
             let (precedence, infix) = INFIX[token.kind as usize];
             if precedence <= floor {
-                if token.kind == Kind::Name && !token.starts_line && self.at_postfix_word() {
+                if token.kind != Kind::Name {
+                    break;
+                } else if token.word == known::CATCH && self.takes_catch(left, floor == Precedence::None) {
+                    left = self.handled(left, first_name)?;
+                } else if !token.starts_line && self.at_postfix_word() {
                     left = self.postfix_word(left)?;
-                    continue;
+                } else {
+                    break;
                 }
-                break;
+                continue;
             }
             let expr = match infix {
                 Infix::Binary(op) => Expr::Binary(op, left, self.right_operand(precedence)?),
@@ -175,7 +181,7 @@ impl Parser<'_> {
                 Expr::Pipe(left, self.add(call, self.ast.pos(stage)))
             }
             _ => {
-                let index = self.with_head_rule(false, |parser| parser.right_operand(Precedence::None))?;
+                let index = self.at_place(Place::Anywhere, |parser| parser.right_operand(Precedence::None))?;
                 self.expect(Kind::CloseBracket)?;
                 Expr::Index(left, index)
             }
@@ -210,8 +216,11 @@ impl Parser<'_> {
 
     #[inline(never)]
     pub(super) fn prefix(&mut self, op: UnaryOp) -> Parse<ExprId> {
-        let pos = self.token().pos;
-        let operand = self.prefix_operand()?;
+        let pos = self.bump();
+        if op == UnaryOp::Neg && self.lexer.reread_as_smallest_integer() {
+            return self.primary();
+        }
+        let operand = self.operators_above(Precedence::Product)?;
         Ok(self.add(Expr::Unary(op, operand), pos))
     }
 
@@ -242,7 +251,7 @@ impl Parser<'_> {
         closer: Kind,
         item: impl FnMut(&mut Self) -> Parse<()>,
     ) -> Parse<Exprs> {
-        self.with_head_rule(false, |parser| parser.until(closer, item))?;
+        self.at_place(Place::Anywhere, |parser| parser.until(closer, item))?;
         Ok(self.finish_exprs(base))
     }
 
@@ -281,6 +290,11 @@ impl Parser<'_> {
     pub(super) fn key(&mut self) -> Parse<()> {
         let token = self.token();
         let key = if self.eat(Kind::String) { token.value } else { Constant::string(self.word("a field")?.0) };
+        if token.kind == Kind::Name && !self.at(Kind::Colon) {
+            let name = &self.lexer.symbols[token.word];
+            let problem = Problem::new(Code::Syntax, token.pos, format!("the field `{name}` has no value"));
+            return Err(self.report(problem.help(format!("write `{name}: {name}`"))));
+        }
         let key = self.literal(key, token.pos);
         self.pending.exprs.push(key);
         self.expect(Kind::Colon)

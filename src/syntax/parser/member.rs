@@ -3,7 +3,7 @@
 use la_arena::Idx;
 
 use super::item::MaybeFunction;
-use super::{Context, Parse, Parser};
+use super::{Context, Parse, Parser, Place};
 use crate::base::{List, Pos, Symbol, known};
 use crate::syntax::ast::{Block, Function, Role, Stmt};
 use crate::syntax::token::Kind;
@@ -63,6 +63,14 @@ impl Parser<'_> {
                     return Ok(None);
                 }
                 known::INIT if self.eat(Kind::OpenBrace) => return self.field_list().map(|()| None),
+                known::STATIC if next.kind == Kind::OpenBrace => {
+                    self.lexer.seek(pos.offset());
+                    return Err(self.unsupported("`static { }`", "give the field an initialiser: `name = value`"));
+                }
+                known::BIRTH | known::FINI if next.continues_with(Kind::OpenBrace) => {
+                    self.lexer.seek(pos.offset());
+                    return Err(self.foreign(if word == known::BIRTH { "birth() { … }" } else { "fini() { … }" }));
+                }
                 known::DELEGATE if names_more => return self.delegate().map(|()| None),
                 known::TRANSITION if names_more => return self.transition().map(|()| None),
                 known::INVARIANT if names_more => return self.invariant().map(|()| None),
@@ -184,8 +192,9 @@ impl Parser<'_> {
     }
 
     fn property_body(&mut self) -> Parse<Block> {
-        let body =
-            self.with_handlers(|parser| if parser.eat(Kind::Arrow) { parser.returned_expr() } else { parser.block() })?;
+        let body = self.with_handlers(|parser| {
+            if parser.eat(Kind::Arrow) { parser.at_place(Place::Property, Self::returned_expr) } else { parser.block() }
+        })?;
         self.take_last_value(body, Stmt::Return);
         Ok(body)
     }

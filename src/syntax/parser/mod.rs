@@ -1,6 +1,7 @@
 //! A recursive-descent parser with precedence climbing. This file holds its state, scopes and error recovery.
 
 mod expr;
+mod handler;
 mod item;
 mod member;
 mod metadata;
@@ -92,8 +93,18 @@ struct Context {
     in_expression: bool,
     /// After a `fini { … }` of an enclosing block.
     protected: bool,
-    /// In the head of `if`, `loop` or `match`, where `name {` starts the block and not a record.
-    in_head: bool,
+    place: Place,
+}
+
+/// What may follow the expression at hand, outside any bracket of its own.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Place {
+    #[default]
+    Anywhere,
+    /// The head of `if`, `loop` or `match`, where `name {` starts the block and not a record.
+    Head,
+    /// After the `=>` of a property, where a `catch` is that of the whole property.
+    Property,
 }
 
 /// The error is already among the problems.
@@ -330,7 +341,7 @@ impl<'a> Parser<'a> {
         let outer = self.context;
         self.context.scope_depth += 1;
         self.context.scope_used = false;
-        self.context.in_head = false;
+        self.context.place = Place::Anywhere;
         let result = parse(self)?;
         if self.context.scope_used {
             self.mention(known::EMPTY, Pos(0), Role::EndScope);

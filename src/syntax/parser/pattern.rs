@@ -89,11 +89,12 @@ impl Parser<'_> {
 
     fn negative_number(&mut self) -> Parse<Constant> {
         self.bump();
+        self.lexer.reread_as_smallest_integer();
         let value = self.token().value;
         self.expect(Kind::Number)?;
         let (symbols, scratch) = (&mut *self.lexer.symbols, &mut *self.lexer.scratch);
         Ok(match value.kind(symbols) {
-            ConstantKind::Int(value) => Constant::int(-value, symbols),
+            ConstantKind::Int(value) => Constant::int(value.min(value.wrapping_neg()), symbols),
             float => {
                 scratch.clear();
                 std::fmt::write(scratch, format_args!("-{float}")).expect("a string takes any text");

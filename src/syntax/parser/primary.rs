@@ -1,6 +1,6 @@
 //! Operands: names, literals, constructors, lambdas and block expressions.
 
-use super::{Parse, Parser};
+use super::{Parse, Parser, Place};
 use crate::base::{Code, Constant, List, Pos, Problem, Symbol, UnaryOp, known};
 use crate::syntax::FunctionKind;
 use crate::syntax::ast::{Block, Expr, ExprId, Name, Role, Stmt};
@@ -78,7 +78,7 @@ impl Parser<'_> {
     #[inline(always)]
     fn name_operand(&mut self) -> Parse<ExprId> {
         let (name, pos) = (self.token().word, self.bump());
-        if self.at(Kind::Path) || (self.at(Kind::OpenBrace) && !self.context.in_head) {
+        if self.at(Kind::Path) || (self.at(Kind::OpenBrace) && self.context.place != Place::Head) {
             return self.constructor(name, pos);
         }
         Ok(self.variable(name, pos))
@@ -98,10 +98,16 @@ impl Parser<'_> {
             let variant = self.word("a variant")?.0;
             name = self.qualify(name, variant);
         }
+        let in_head = self.context.place == Place::Head;
         let has_fields = self.token().continues_with(Kind::OpenBrace)
             && self.lexer.look_ahead(|lexer| {
                 lexer.advance();
-                lexer.token.kind.is_word() && lexer.peek().kind == Kind::Colon
+                match lexer.peek().kind {
+                    Kind::Colon => lexer.token.kind.is_word(),
+                    // Fields without values, which is an error.
+                    Kind::Comma | Kind::CloseBrace => lexer.token.kind == Kind::Name && !in_head,
+                    _ => false,
+                }
             });
         let expr = match (has_fields, is_variant) {
             (true, _) => Expr::Record(name, self.record_fields()?),
@@ -115,7 +121,7 @@ impl Parser<'_> {
     /// `(expression)` or `(name = value)`.
     fn parenthesized(&mut self) -> Parse<ExprId> {
         self.bump();
-        let inner = self.with_head_rule(false, Self::expr_or_assignment)?;
+        let inner = self.at_place(Place::Anywhere, Self::expr_or_assignment)?;
         self.expect(Kind::CloseParen)?;
         Ok(inner)
     }
@@ -158,7 +164,7 @@ impl Parser<'_> {
         let (token, next) = (self.token(), self.lexer.peek());
         let before_name = next.continues_with(Kind::Name);
         let before_operand = !next.starts_line && next.kind.starts_operand();
-        let opens_block = next.continues_with(Kind::OpenBrace) && !self.context.in_head;
+        let opens_block = next.continues_with(Kind::OpenBrace) && self.context.place != Place::Head;
         let expr = match token.word {
             known::FN if next.continues_with(Kind::OpenParen) && self.at_lambda() => self.lambda()?,
             known::AWAIT if before_operand => return self.prefix_operand(),
@@ -181,7 +187,7 @@ impl Parser<'_> {
 
     /// Whether `fn(` starts a lambda, and not a call of a variable named `fn`.
     fn at_lambda(&mut self) -> bool {
-        let in_head = self.context.in_head;
+        let in_head = self.context.place == Place::Head;
         self.lexer.look_ahead(|lexer| {
             lexer.advance();
             match lexer.after_parameters().map(|next| next.kind) {

@@ -138,7 +138,7 @@ impl Parser<'_> {
     /// An assignment, or an expression with or without handlers.
     #[inline]
     fn simple_statement(&mut self) -> Parse<Stmt> {
-        let (start, first_name, statements) = (self.token().pos, self.ast.names.len(), self.ast.stmts.len());
+        let (start, first_name) = (self.token().pos, self.ast.names.len());
         let expr = self.expr()?;
         let op = match self.token().kind {
             Kind::Assign => None,
@@ -148,8 +148,6 @@ impl Parser<'_> {
             Kind::SlashAssign => Some(BinaryOp::Div),
             _ => return self.handled(expr, first_name).map(Stmt::Expr),
         };
-        // The target of `+=` is evaluated twice, which would double the code at each level of nesting.
-        let is_repeatable = op.is_none() || self.ast.stmts.len() == statements;
         let pos = self.bump();
         let mut value = self.handled_expr()?;
         if let Some(op) = op {
@@ -160,7 +158,8 @@ impl Parser<'_> {
                 let Name { symbol, pos, .. } = self.ast.names[read];
                 Ok(Stmt::Assign(self.assignment(symbol, pos, self.context.in_expression), value))
             }
-            Expr::Field(..) | Expr::Index(..) if is_repeatable => Ok(Stmt::Store(expr, value)),
+            Expr::Field(..) | Expr::Index(..) if op.is_some() => Ok(Stmt::Update(value)),
+            Expr::Field(..) | Expr::Index(..) => Ok(Stmt::Store(expr, value)),
             _ => {
                 let problem = Problem::new(Code::NotAssignable, start, "this cannot be assigned to");
                 Err(self.report(problem.help("assign to a variable, a field or an element")))
@@ -174,12 +173,7 @@ impl Parser<'_> {
         loop {
             let (name, pos) = self.name("a variable's name")?;
             self.annotation()?;
-            let first_name = self.ast.names.len();
-            let mut value = if self.eat(Kind::Assign) { self.expr()? } else { self.literal(Constant::NULL, pos) };
-            // A `cleanup` alone is for the rest of the block, and can see the variable.
-            if self.token().is(known::CATCH) {
-                value = self.handled(value, first_name)?;
-            }
+            let value = if self.eat(Kind::Assign) { self.expr()? } else { self.literal(Constant::NULL, pos) };
             let stmt = Stmt::Local(self.introduce(name, pos, Role::Local), value);
             if !self.eat(Kind::Comma) {
                 return Ok(stmt);
@@ -285,90 +279,6 @@ impl Parser<'_> {
         let token = self.token();
         let fault = if self.context.in_handler { "cannot leave a cleanup handler" } else { "is outside a loop's body" };
         self.report(Problem::new(Code::MisplacedExit, token.pos, format!("{} {fault}", token.kind.describe())))
-    }
-
-    /// `fini { … }`. The rest of the block becomes protected code, one level deeper.
-    fn defer(&mut self) -> Parse<Stmt> {
-        let pos = self.bump();
-        let handler = self.cleanup_block()?;
-        self.context.protected = true;
-        self.deepen()?;
-        Ok(Stmt::Defer(pos, handler))
-    }
-
-    fn cleanup_block(&mut self) -> Parse<Block> {
-        self.scoped(|parser| {
-            (parser.context.in_handler, parser.context.in_loop) = (true, false);
-            parser.deepen()?;
-            parser.block()
-        })
-    }
-
-    #[inline]
-    fn handled_expr(&mut self) -> Parse<ExprId> {
-        let first_name = self.ast.names.len();
-        let expr = self.expr()?;
-        self.handled(expr, first_name)
-    }
-
-    /// An expression under the handlers that follow it, if any; `catch` then gives the value after a failure.
-    /// A `cleanup` on a line of its own is a statement of its own.
-    #[inline]
-    fn handled(&mut self, expr: ExprId, first_name: usize) -> Parse<ExprId> {
-        let token = self.token();
-        if !(token.is(known::CATCH) || (token.is(known::CLEANUP) && !token.starts_line)) {
-            return Ok(expr);
-        }
-        let body = self.block_of(Stmt::Expr(expr));
-        self.value_block(|parser| parser.handlers(body, first_name)).map(|(value, _)| value)
-    }
-
-    /// Parses code and the `catch` and `cleanup` after it, if any.
-    #[inline]
-    pub(super) fn with_handlers(&mut self, body: impl FnOnce(&mut Self) -> Parse<Block>) -> Parse<Block> {
-        let first_name = self.ast.names.len();
-        let body = body(self)?;
-        let token = self.token();
-        let is_handler =
-            token.kind == Kind::Name && matches!(token.word, known::CATCH | known::CLEANUP | known::FINALLY);
-        if is_handler && (token.word == known::CATCH || self.lexer.peek().kind == Kind::OpenBrace) {
-            return self.handlers(body, first_name);
-        }
-        Ok(body)
-    }
-
-    /// The handlers of `body`, whose names start at `first_name`.
-    #[inline(never)]
-    fn handlers(&mut self, body: Block, first_name: usize) -> Parse<Block> {
-        let pos = self.token().pos;
-        let mut protected = Protected { pos, body, catch: None, cleanup: None };
-        if self.eat_word(known::CATCH) {
-            protected.catch = Some(self.scoped(|parser| {
-                let mut error = (known::EMPTY, pos);
-                // Of `(Type name)` only the name counts.
-                if parser.eat(Kind::OpenParen) {
-                    parser.until(Kind::CloseParen, |parser| parser.name("a name").map(|name| error = name))?;
-                }
-                Ok((parser.introduce(error.0, error.1, Role::Local), parser.block()?))
-            })?);
-        }
-        if self.token().is(known::CATCH) {
-            return Err(self.unsupported("a second `catch`", "errors have no types; tell them apart in one handler"));
-        }
-        if self.token().is(known::FINALLY) {
-            return Err(self.foreign("cleanup"));
-        }
-        // Only now is it known that the code was protected.
-        for name in &mut self.ast.names.as_mut()[first_name..] {
-            if matches!(name.role, Role::Write | Role::WriteInExpr) {
-                name.role = Role::ProtectedWrite;
-            }
-        }
-        if self.eat_word(known::CLEANUP) {
-            protected.cleanup = Some(self.cleanup_block()?);
-        }
-        let protected = self.ast.protected.alloc(protected);
-        Ok(self.block_of(Stmt::Protected(protected)))
     }
 
     /// Makes each expression that `block` may end with into `wrap` of it, and says whether its last way has one.

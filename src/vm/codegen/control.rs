@@ -30,7 +30,7 @@ impl<'a> Selector<'a> {
         let (mut unfused, test) = self.final_test(block, MAX_HOPS);
         if let Some(test) = test
             && let Some(inst) = self.sole_use_of(block, unfused, test.condition)
-            && matches!(inst.op, Op::Compare(_) | Op::IsType(_))
+            && matches!(inst.op, Op::Compare(_) | Op::IsType(_) | Op::IsCase(_))
         {
             unfused -= 1 + usize::from(self.guarded_probe(block, unfused - 1).is_some());
         }
@@ -133,7 +133,7 @@ impl<'a> Selector<'a> {
         let instr = match fused.map(|inst| (inst.op, self.operands(inst))) {
             Some((Op::Probe(_), _)) => return self.branch_on_probe(block, unfused, test),
             Some((Op::Compare(op), operands)) => self.compare(op, operands[0], operands[1], to),
-            Some((Op::IsType(name), operands)) => {
+            Some((Op::IsType(name) | Op::IsCase(name), operands)) => {
                 let text = self.type_name(name);
                 let (src, name) = (self.reg(operands[0]), self.world.names.intern(text));
                 Instr::IfType { when: true, src, name, kinds: library::kinds_named(text), to }

@@ -20,6 +20,8 @@ use crate::base::Pos;
 use crate::mir::Function;
 
 pub(super) fn generate(world: &mut World, function: Function<'_>) -> Body {
+    let body = function.program.exact_lifetimes.then(|| function.graph().with_notes());
+    let function = Function { body: body.as_ref(), ..function };
     let mut draft = select::select(world, function);
     draft.drop_unreachable();
     if function.program.exact_lifetimes {

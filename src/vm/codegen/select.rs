@@ -25,6 +25,7 @@ pub(super) struct Selector<'a> {
     /// The box whose singleton `me` is, if it can be no other. Callers then need not pass it.
     pub constant_me: Option<BoxId>,
     reads_me: bool,
+    locals: std::ops::Range<usize>,
     hoisted: Vec<(Val, Reg)>,
     registers: usize,
     pub block: DraftBlock,
@@ -34,7 +35,13 @@ pub(super) struct Selector<'a> {
 pub(super) fn select(world: &mut World, function: Function<'_>) -> Draft {
     let blocks: Vec<_> = function.graph().blocks().collect();
     let usage = Usage::new(function.graph(), &blocks);
-    let slots = usage.homes.len()..usage.homes.len() + usage.slots.len();
+    let first = (usage.homes.len() + usage.slots.len()).max(function.arity() + 1);
+    let locals = function
+        .graph()
+        .insts
+        .iter()
+        .filter_map(|inst| if let Op::Hold(local) = inst.op { Some(local.0 as usize + 1) } else { None });
+    let slots = first..first + locals.max().unwrap_or(0);
     let params = function.arity() + 1;
     let mut selector = Selector {
         constant_me: world.constant_me(function),
@@ -43,6 +50,7 @@ pub(super) fn select(world: &mut World, function: Function<'_>) -> Draft {
         blocks: &blocks,
         usage,
         reads_me: false,
+        locals: slots.clone(),
         hoisted: Vec::new(),
         registers: slots.end.max(params),
         block: DraftBlock::default(),
@@ -149,7 +157,16 @@ impl<'a> Selector<'a> {
                 self.emit(Instr::MakeClosure { dst, function: self.function.lambda(offset).id, captures });
             }
 
-            Op::IsType(name) => self.call_builtin(dst, &internal::IS, Some(self.type_name(name).into()), operands),
+            Op::Hold(local) => self.assign(Dst(Reg::new(self.locals.start + local.0 as usize)), operands[0]),
+            Op::Release(first) => {
+                for reg in self.locals.clone().skip(first.0 as usize) {
+                    self.assign(Dst(Reg::new(reg)), Operand::NULL);
+                }
+            }
+            Op::CheckBound => self.call_builtin(dst, &internal::CAST, Some("IntegerBox".into()), operands),
+            Op::IsType(name) | Op::IsCase(name) => {
+                self.call_builtin(dst, &internal::IS, Some(self.type_name(name).into()), operands)
+            }
             Op::Cast(name) => self.call_builtin(dst, &internal::CAST, Some(self.type_name(name).into()), operands),
             Op::Tag => self.call_builtin(dst, &internal::TAG, None, operands),
             Op::Payload(index) => {

@@ -1,7 +1,5 @@
 //! Calls, and the names that are no variables.
 
-use std::mem::discriminant;
-
 use super::Builder;
 use crate::base::{Constant, List, Pos, Symbol, known};
 use crate::joinir::structured::Need;
@@ -34,6 +32,7 @@ impl Builder<'_> {
             && let Some(type_name) = literal.as_string()
         {
             let op = if name == known::IS { Op::IsType(type_name) } else { Op::Cast(type_name) };
+            self.require_once(Need::Type, type_name, self.ast.pos(argument));
             return self.emit(op, Operands::one(receiver), self.ast.pos(expr));
         }
         self.call(expr, Op::CallMethod(name), Some(receiver), arguments)
@@ -61,11 +60,16 @@ impl Builder<'_> {
     }
 
     /// Requires what a name must be, unless the function has just done so. Uses of a name come in runs.
-    fn require_once(&mut self, need: Need, name: Symbol, pos: Pos) {
+    pub(super) fn require_once(&mut self, need: Need, name: Symbol, pos: Pos) {
         let mut latest = self.requirements.list[self.first_requirement..].iter().rev().take(4);
-        if !latest.any(|earlier| earlier.name == name && discriminant(&earlier.need) == discriminant(&need)) {
+        if !latest.any(|earlier| earlier.name == name && earlier.need == need) {
             self.require(need, name, pos);
         }
+    }
+
+    pub(super) fn call_extern(&mut self, expr: ExprId, name: Symbol, arguments: Exprs) -> Operand {
+        self.require_once(Need::Extern, name, self.ast.pos(expr));
+        self.call(expr, Op::CallExtern(name), None, arguments)
     }
 
     /// `env.console.log(…)` and the like: fields and then a method, under one dotted name.
@@ -79,7 +83,7 @@ impl Builder<'_> {
             if let Expr::Method(_, _, arguments) = self.ast.exprs[link] {
                 self.open.chain.truncate(index);
                 let name = self.symbols.intern(&path);
-                return Some(self.call(link, Op::CallExtern(name), None, arguments));
+                return Some(self.call_extern(link, name, arguments));
             }
         }
         None

@@ -104,7 +104,7 @@ impl Builder<'_> {
                 builder.assign(result, replacement, pos);
             },
         );
-        self.take(result, pos)
+        self.read(result, pos)
     }
 
     /// An expression that is no leaf and no link. The links from `base` on wait for it.
@@ -122,7 +122,7 @@ impl Builder<'_> {
             Expr::Array(elements) => self.call(expr, Op::NewArray, None, elements),
             Expr::Map(entries) => self.call(expr, Op::NewMap, None, entries),
             Expr::ParentCall(name, operands) => self.call(expr, Op::CallParent(name), None, operands),
-            Expr::Extern(name, arguments) => self.call(expr, Op::CallExtern(name), None, arguments),
+            Expr::Extern(name, arguments) => self.call_extern(expr, name, arguments),
             Expr::New(name, arguments) => self.construct(expr, Need::Instantiable, name, arguments),
             Expr::Variant(name, payload) => {
                 let count = payload.len() + usize::from(self.piped.is_some_and(|(call, _)| call == expr));
@@ -154,7 +154,7 @@ impl Builder<'_> {
         for &fact in facts {
             self.when(|builder| builder.condition(fact).negated_if(true), |builder| builder.assign(result, no, pos));
         }
-        self.take(result, pos)
+        self.read(result, pos)
     }
 
     /// Conditions and values in turn, then the last value.
@@ -168,7 +168,7 @@ impl Builder<'_> {
             }
             builder.block(|builder| last.iter().for_each(|&value| builder.assign_value(result, value)))
         });
-        self.take(result, pos)
+        self.read(result, pos)
     }
 
     pub(super) fn assign_value(&mut self, binding: BindingId, expr: ExprId) {
@@ -181,7 +181,7 @@ impl Builder<'_> {
         let outer = self.result.replace(result);
         self.statements(block);
         self.result = outer;
-        self.take(result, pos)
+        self.read(result, pos)
     }
 
     fn construct(&mut self, expr: ExprId, need: Need, name: Symbol, arguments: Exprs) -> Operand {

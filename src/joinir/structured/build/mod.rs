@@ -2,15 +2,17 @@
 
 mod call;
 mod expr;
+mod lifetime;
 mod pattern;
 mod protect;
 mod stmt;
 
 use la_arena::Idx;
 
+use self::lifetime::Locals;
 use self::protect::Enclosing;
 use super::{Arm, Block, Condition, If, Need, Node, Region, Requirement, Requirements, Structured, Tick, Usage};
-use crate::base::{Constant, Interner, List, Pos, Symbol, known, nth};
+use crate::base::{Interner, List, Pos, Symbol, known, nth};
 use crate::joinir::{Op, Operand, Operands, SlotId};
 use crate::resolve::{Binding, BindingFlags, BindingId, Bindings};
 use crate::syntax::ast::{self, Ast, ExprId, NameId};
@@ -33,9 +35,6 @@ pub(crate) struct BuildBuffers {
     chain: Vec<ExprId>,
     written: Vec<BindingId>,
     enclosing: Vec<Enclosing>,
-    /// The slots to clear when their scopes end, and every slot that has been among those.
-    scoped_slots: Vec<SlotId>,
-    all_slots: Vec<SlotId>,
 }
 
 impl BuildBuffers {
@@ -61,14 +60,12 @@ pub(crate) struct Inputs<'a> {
     pub symbols: &'a mut Interner,
     pub requirements: &'a mut Requirements,
     pub scratch: &'a bumpalo::Bump,
-    /// Whether slots are cleared when their scope ends.
-    pub exact_lifetimes: bool,
 }
 
 /// Lowers the next function in the queue, and says whether it makes a weak reference.
 #[inline(never)]
 pub(crate) fn build(inputs: Inputs, buffers: &mut BuildBuffers, out: &mut Structured) -> bool {
-    let Inputs { ast, bindings, symbols, requirements, scratch, exact_lifetimes } = inputs;
+    let Inputs { ast, bindings, symbols, requirements, scratch } = inputs;
     let (function, captures) = buffers.queue[buffers.built];
     out.clear();
     let mut builder = Builder {
@@ -78,7 +75,7 @@ pub(crate) fn build(inputs: Inputs, buffers: &mut BuildBuffers, out: &mut Struct
         symbols,
         requirements,
         scratch,
-        exact_lifetimes,
+        locals: Locals::default(),
         open: buffers,
         out,
         run_start: 0,
@@ -97,7 +94,7 @@ struct Builder<'a> {
     symbols: &'a mut Interner,
     requirements: &'a mut Requirements,
     scratch: &'a bumpalo::Bump,
-    exact_lifetimes: bool,
+    locals: Locals,
     open: &'a mut BuildBuffers,
     out: &'a mut Structured,
     first_requirement: usize,
@@ -125,17 +122,18 @@ impl Builder<'_> {
             for index in 0..builder.out.params.len() {
                 let param = builder.out.params[index];
                 builder.out.usage[param.index()] = Usage { declared: builder.open.clock, ..Usage::default() };
+                builder.number(param);
+                builder.mark_holder(param);
                 if builder.is_pinned(param) {
                     builder.emit(Op::StoreSlot(SlotId::of(param)), Operands::one(param.into()), function.pos);
                 }
             }
-            builder.statements(function.body);
+            builder.unreleased(&builder.ast.stmts[function.body]);
             if !matches!(builder.open.nodes.last(), Some(Node::Return(_))) {
                 builder.node(Node::Return(Operand::NULL));
             }
         });
         self.open.written.clear();
-        self.open.all_slots.clear();
     }
 
     // Instructions and nodes.
@@ -267,7 +265,7 @@ impl Builder<'_> {
     fn temporary(&mut self, value: impl Into<Operand>, pos: Pos) -> BindingId {
         let binding = self.bindings.add(Binding { name: known::EMPTY, pos, flags: BindingFlags::REASSIGNED });
         self.out.usage.push(Usage::default());
-        self.declare(binding, value.into(), pos);
+        self.initialise(binding, value.into(), pos);
         binding
     }
 
@@ -282,17 +280,6 @@ impl Builder<'_> {
         binding.into()
     }
 
-    /// The last read of a temporary, which must not keep its value alive on the reference route.
-    fn take(&mut self, temporary: BindingId, pos: Pos) -> Operand {
-        let value = self.read(temporary, pos);
-        if !self.exact_lifetimes {
-            return value;
-        }
-        let value = self.emit(Op::Copy, Operands::one(value), pos);
-        self.assign(temporary, Constant::NULL, pos);
-        value
-    }
-
     /// Reads a variable into a value, which later assignments cannot change.
     #[inline(never)]
     fn read_now(&mut self, binding: BindingId, pos: Pos) -> Operand {
@@ -305,10 +292,12 @@ impl Builder<'_> {
 
     #[inline]
     fn declare(&mut self, binding: BindingId, value: Operand, pos: Pos) {
-        if self.exact_lifetimes && self.is_pinned(binding) {
-            self.open.scoped_slots.push(SlotId::of(binding));
-            self.open.all_slots.push(SlotId::of(binding));
-        }
+        self.number(binding);
+        self.initialise(binding, value, pos);
+    }
+
+    #[inline]
+    fn initialise(&mut self, binding: BindingId, value: Operand, pos: Pos) {
         self.store(binding, value, pos);
         let usage = &mut self.out.usage[binding.index()];
         (usage.declared, usage.initial) = (self.open.clock, value.as_constant());
@@ -327,33 +316,15 @@ impl Builder<'_> {
     fn store(&mut self, binding: BindingId, value: Operand, pos: Pos) {
         let next = self.out.insts.len();
         let is_fresh = value.as_value().is_some_and(|value| value.index() + 1 == next) && self.run_start < next;
+        if self.may_be_container(value) {
+            self.mark_holder(binding);
+        }
         if self.is_pinned(binding) {
-            self.emit(Op::StoreSlot(SlotId::of(binding)), Operands::one(value), pos);
+            self.store_pinned(binding, value, pos);
         } else if let Some(target @ None) = self.out.targets.last_mut().filter(|_| is_fresh) {
             *target = Some(binding);
         } else {
             self.out.push(Op::Copy, Operands::one(value), Some(binding), pos);
-        }
-    }
-
-    fn clear_slot(&mut self, slot: SlotId) {
-        self.emit(Op::StoreSlot(slot), Operands::one(Constant::NULL.into()), Pos::default());
-    }
-
-    /// Clears the slots that were declared after there were `height` in scope, newest first.
-    #[inline]
-    fn end_scope(&mut self, height: usize) {
-        while self.open.scoped_slots.len() > height
-            && let Some(slot) = self.open.scoped_slots.pop()
-        {
-            self.clear_slot(slot);
-        }
-    }
-
-    /// Clears every slot from the `first` declared on, for code that an exit or a failure leads to.
-    fn clear_slots_since(&mut self, first: usize) {
-        for index in first..self.open.all_slots.len() {
-            self.clear_slot(self.open.all_slots[index]);
         }
     }
 }

@@ -11,7 +11,7 @@ impl Builder<'_> {
     pub(super) fn match_value(&mut self, subject: ExprId, arms: &[Arm], pos: Pos) -> Operand {
         self.require_exhaustive(arms, pos);
         let subject = self.value(subject);
-        let (result, slots) = (self.temporary(Constant::NULL, pos), self.open.scoped_slots.len());
+        let (result, first_local) = (self.temporary(Constant::NULL, pos), self.locals.next);
         for arm in arms {
             self.declare_ahead(arm);
         }
@@ -22,8 +22,8 @@ impl Builder<'_> {
             }
             builder.block_with(|builder| builder.emit(Op::NoMatch, Operands::one(subject), pos)).0
         });
-        self.end_scope(slots);
-        self.take(result, pos)
+        self.release(first_local);
+        self.read(result, pos)
     }
 
     #[inline(never)]
@@ -87,12 +87,13 @@ impl Builder<'_> {
                 return self.holds(Op::Compare(CompareOp::Eq), Operands::two(subject, value.into()), pattern.pos);
             }
             PatternKind::Tuple(name) | PatternKind::Record(name) => {
-                return self.holds(Op::IsType(name), Operands::one(subject), pattern.pos);
+                return self.holds(Op::IsCase(name), Operands::one(subject), pattern.pos);
             }
-            PatternKind::Array { has_rest } => (known::ARRAY_BOX, has_rest, None),
-            PatternKind::Map { keys, has_rest } => (known::MAP_BOX, has_rest, Some(keys)),
+            PatternKind::Array { has_rest } => (known::ARRAY_PATTERN, has_rest, None),
+            PatternKind::Map { keys, has_rest } => (known::MAP_PATTERN, has_rest, Some(keys)),
         };
         let (base, pos) = (self.open.conditions.len(), pattern.pos);
+        self.require_once(Need::Type, type_name, pos);
         let is_collection = self.holds(Op::IsType(type_name), Operands::one(subject), pos);
         let (setup, has_length) = self.block_with(|builder| {
             let length = builder.emit(Op::CallMethod(known::LENGTH), Operands::one(subject), pos);
@@ -127,7 +128,9 @@ impl Builder<'_> {
                 }
                 _ => (Op::Payload(index as u32), Operands::one(subject)),
             };
-            let (binding, value) = (self.variable(name), self.emit(part, operands, pos));
+            // What a payload is depends on what the pattern means, which is found by its position.
+            let at = if matches!(part, Op::Payload(_)) { pattern.pos } else { pos };
+            let (binding, value) = (self.variable(name), self.emit(part, operands, at));
             if is_declared { self.assign(binding, value, pos) } else { self.declare(binding, value, pos) }
         }
     }

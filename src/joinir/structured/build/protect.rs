@@ -10,7 +10,7 @@ use crate::base::{CompareOp, Constant, List, Pos};
 use crate::joinir::structured::{Node, Try};
 use crate::joinir::{Op, Operand, Operands};
 use crate::resolve::BindingId;
-use crate::syntax::ast::{self, Protected, Stmt};
+use crate::syntax::ast::{self, NameId, Protected, Role, Stmt};
 
 /// A construct that an exit has to deal with.
 #[derive(Clone, Copy)]
@@ -73,7 +73,9 @@ impl Builder<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn protected(&mut self, Protected { pos, body, catch, cleanup }: Protected) {
+    pub(super) fn protected(&mut self, Protected { pos, body, catch, cleanup, cleanup_names }: Protected) {
+        let first_local = self.locals.next;
+        self.declare_shared_locals(cleanup_names);
         let with_catch = |builder: &mut Self| match catch {
             None => builder.statements(body),
             Some((error, handler)) => {
@@ -92,6 +94,22 @@ impl Builder<'_> {
         match cleanup {
             None => with_catch(self),
             Some(cleanup) => self.with_cleanup(&mut { with_catch }, cleanup, pos),
+        }
+        self.release(first_local);
+    }
+
+    /// Declares those locals of a protected block that its cleanup names. They are `null` until the block gets there.
+    fn declare_shared_locals(&mut self, cleanup_names: List<ast::Name>) {
+        let reopens = |name: &NameId| self.ast.names[*name].role == Role::Reopen;
+        let mut locals = cleanup_names.ids().take_while(reopens).map(|name| self.variable(name));
+        let Some(last) = locals.next() else { return };
+        let own = locals.last().unwrap_or(last)..=last;
+        for name in cleanup_names.ids() {
+            let Some(binding) = self.bindings.of(name).filter(|binding| own.contains(binding)) else { continue };
+            if self.ast.names[name].role != Role::Reopen && self.out.usage[binding.index()].local.is_none() {
+                self.bindings.pin(binding);
+                self.declare(binding, Operand::NULL, self.bindings[binding].pos);
+            }
         }
     }
 
@@ -146,7 +164,7 @@ impl Builder<'_> {
         body: &mut dyn FnMut(&mut Self),
         handler: &mut dyn FnMut(&mut Self, Operand),
     ) -> Enclosing {
-        let (region, first_slot) = (self.open_region(), self.open.all_slots.len());
+        let (region, first_local) = (self.open_region(), self.locals.next);
         self.open.enclosing.push(enclosing);
         let body = self.block(|builder| {
             body(builder);
@@ -155,14 +173,14 @@ impl Builder<'_> {
         enclosing = self.open.enclosing.pop().unwrap_or(enclosing);
         let handler = self.block(|builder| {
             let failure = builder.emit(Op::Caught, Operands::NONE, pos);
-            builder.clear_slots_since(first_slot);
+            builder.release(first_local);
             handler(builder, failure);
         });
         let (has_cleanup, region) = (matches!(enclosing, Enclosing::Cleanup { .. }), self.close_region(region));
         let id = self.out.tries.alloc(Try { body, handler, has_cleanup, region });
         self.node(Node::Try(id));
         if has_cleanup {
-            self.clear_slots_since(first_slot);
+            self.release(first_local);
         }
         enclosing
     }

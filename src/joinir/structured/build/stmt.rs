@@ -2,9 +2,9 @@
 
 use super::Builder;
 use super::protect::{Enclosing, Exit};
-use crate::base::{BinaryOp, CompareOp, Constant, List, Pos, known};
-use crate::joinir::structured::{Condition, ConditionKind, Loop, Need, Node, Tick};
-use crate::joinir::{Op, Operands};
+use crate::base::{BinaryOp, CompareOp, Constant, ConstantKind, List, Pos, UnaryOp, known};
+use crate::joinir::structured::{Condition, Loop, Need, Node, Tick};
+use crate::joinir::{Op, Operand, Operands};
 use crate::resolve::BindingId;
 use crate::syntax::ast::{self, Branch, Expr, ExprId, NameId, Stmt};
 
@@ -15,8 +15,15 @@ impl Builder<'_> {
         self.scope(&self.ast.stmts[block]);
     }
 
-    pub(super) fn scope(&mut self, mut stmts: &[Stmt]) {
-        let slots = self.open.scoped_slots.len();
+    #[inline]
+    pub(super) fn scope(&mut self, stmts: &[Stmt]) {
+        let (first_local, first_node) = (self.locals.next, self.open.nodes.len());
+        self.unreleased(stmts);
+        self.end_scope(first_local, first_node);
+    }
+
+    /// The statements of a scope whose end is dealt with elsewhere.
+    pub(super) fn unreleased(&mut self, mut stmts: &[Stmt]) {
         while let Some(&stmt) = stmts.split_off_first() {
             match stmt {
                 Stmt::Local(name, value) => self.local(name, value),
@@ -31,6 +38,7 @@ impl Builder<'_> {
                 }
                 Stmt::Expr(expr) => drop(self.value(expr)),
                 Stmt::Store(target, value) => self.store_into(target, value),
+                Stmt::Update(operation) => self.update(operation),
                 Stmt::Range(index, start, end, body) => self.range_loop(index, start, end, body),
                 Stmt::GuardLet(pattern, value, otherwise) => {
                     self.guard_let(self.ast.patterns[pattern], value, otherwise)
@@ -41,7 +49,6 @@ impl Builder<'_> {
                 Stmt::Defer(pos, handler) => self.deferred(std::mem::take(&mut stmts), handler, pos),
             }
         }
-        self.end_scope(slots);
     }
 
     /// Assigns a variable, and gives it unless it is undeclared. The linker words that error, as it knows the fields.
@@ -76,18 +83,59 @@ impl Builder<'_> {
     #[inline(never)]
     fn store_into(&mut self, target: ExprId, value: ExprId) {
         let base = self.open.operands.len();
-        let op = match self.ast.exprs[target] {
+        let (_, write) = self.push_place(target);
+        self.push_values(&[value]);
+        if let Expr::Field(object, name) = self.ast.exprs[target]
+            && self.is_me(object)
+        {
+            self.require_once(Need::Assignable { is_strong: self.is_strong(value) }, name, self.ast.pos(target));
+        }
+        self.emit_open(write, base, self.ast.pos(target));
+    }
+
+    /// `target += value`, which evaluates the parts of its target once.
+    #[inline(never)]
+    fn update(&mut self, operation: ExprId) {
+        let Expr::Binary(op, target, value) = self.ast.exprs[operation] else { unreachable!("an update is binary") };
+        let (base, pos) = (self.open.operands.len(), self.ast.pos(target));
+        let (read, write) = self.push_place(target);
+        let parts = Operands::new(self.open.operands[base..].iter().copied(), &mut self.out.spilled);
+        let old = self.emit(read, parts, pos);
+        let operands = Operands::two(old, self.value(value));
+        let new = self.emit(Op::Binary(op), operands, self.ast.pos(operation));
+        self.open.operands.push(new);
+        self.emit_open(write, base, pos);
+    }
+
+    /// Evaluates the parts of a field or an element, and gives the operations that read and write it.
+    fn push_place(&mut self, target: ExprId) -> (Op, Op) {
+        match self.ast.exprs[target] {
             Expr::Field(object, name) => {
-                self.push_values(&[object, value]);
-                Op::SetField(name)
+                self.push_values(&[object]);
+                (Op::GetField(name), Op::SetField(name))
             }
             Expr::Index(collection, index) => {
-                self.push_values(&[collection, index, value]);
-                Op::SetIndex
+                self.push_values(&[collection, index]);
+                (Op::GetIndex, Op::SetIndex)
             }
             _ => unreachable!("the parser allows no other target"),
-        };
-        self.emit_open(op, base, self.ast.pos(target));
+        }
+    }
+
+    fn is_me(&self, expr: ExprId) -> bool {
+        matches!(self.ast.exprs[expr], Expr::Name(name) if self.ast.names[name].symbol == known::ME)
+    }
+
+    /// Whether an expression can give neither `null` nor a weak reference.
+    fn is_strong(&self, expr: ExprId) -> bool {
+        match self.ast.exprs[expr] {
+            Expr::Literal(value) => value != Constant::NULL,
+            Expr::Unary(op, _) => op != UnaryOp::Weak,
+            Expr::New(name, _) => !matches!(&self.symbols[name], "NullBox" | "VoidBox"),
+            Expr::Binary(..) | Expr::Compare(..) | Expr::All(_) | Expr::Any(_) | Expr::Lambda(_) => true,
+            Expr::Array(_) | Expr::Map(_) | Expr::Variant(..) | Expr::Record(..) | Expr::With(..) => true,
+            _ => self.is_me(expr),
+        }
     }
 
     fn yield_value(&mut self, expr: ExprId) {
@@ -117,9 +165,9 @@ impl Builder<'_> {
     #[inline(never)]
     fn range_loop(&mut self, name: NameId, start: ExprId, end: ExprId, body: ast::Block) {
         let (index, pos) = (self.variable(name), self.ast.names[name].pos);
-        let (first, limit) = (self.value(start), self.value(end));
+        let (first, limit) = (self.bound(start), self.bound(end));
         let limit = self.temporary(limit, pos);
-        self.declare(index, first, pos);
+        self.initialise(index, first, pos);
         self.out.usage[index.index()].initial = None;
         let in_range = |builder: &mut Self| {
             let (setup, value) = builder.block_with(|builder| {
@@ -131,6 +179,14 @@ impl Builder<'_> {
         self.repeat(pos, Some(index), in_range, body);
     }
 
+    fn bound(&mut self, expr: ExprId) -> Operand {
+        let value = self.value(expr);
+        if !matches!(value.as_constant().map(|constant| constant.kind(self.symbols)), Some(ConstantKind::Int(_))) {
+            self.emit(Op::CheckBound, Operands::one(value), self.ast.pos(expr));
+        }
+        value
+    }
+
     #[inline]
     fn repeat(
         &mut self,
@@ -139,21 +195,14 @@ impl Builder<'_> {
         condition: impl FnOnce(&mut Self) -> Condition,
         body: ast::Block,
     ) {
-        let (region, first_slot) = (self.open_region(), self.open.all_slots.len());
-        let mut condition = condition(self);
+        let (region, first_local) = (self.open_region(), self.locals.next);
+        let condition = condition(self);
         self.open.enclosing.push(Enclosing::Loop { index });
         let body = self.block(|builder| {
-            builder.statements(body);
+            builder.unreleased(&builder.ast.stmts[body]);
             builder.step(index);
         });
         self.open.enclosing.pop();
-        // `continue` and `break` skip the ends of the body's scopes, which is made up for where they lead.
-        if self.open.all_slots.len() > first_slot {
-            let (base, clear) =
-                (self.open.conditions.len(), self.block(|builder| builder.clear_slots_since(first_slot)));
-            self.open.conditions.extend([Condition::test(clear, Constant::TRUE, pos), condition]);
-            condition = self.join_conditions(ConditionKind::All, base);
-        }
         let region = self.close_region(region);
 
         // What one trip reads, the trip before may have assigned, at any place in the loop.
@@ -163,9 +212,10 @@ impl Builder<'_> {
                 *last_read = Tick(region.end.0 - 1);
             }
         }
-        let id = self.out.loops.alloc(Loop { pos, entry: List::EMPTY, condition, body, region });
+        let id = self.out.loops.alloc(Loop { pos, entry: List::EMPTY, release: List::EMPTY, condition, body, region });
         self.node(Node::Loop(id));
-        self.clear_slots_since(first_slot);
+        // The same instruction serves after the loop and between its trips.
+        self.out.loops[id].release = self.release(first_local);
     }
 
     /// Advances the index of a range loop.

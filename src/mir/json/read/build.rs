@@ -8,7 +8,7 @@ use super::declare::Module;
 use super::flaw::{Flaw, Site};
 use crate::base::{Constant, Interner, Pos, UnaryOp, known};
 use crate::joinir::{
-    BlockId, Dominators, GraphBuilder, GraphPools, Inst, Op, Operand, Operands, SlotId, Terminator, ValueId,
+    BlockId, Dominators, GraphBuilder, GraphPools, Inst, LocalId, Op, Operand, Operands, SlotId, Terminator, ValueId,
 };
 use crate::mir::json::instruction::CallHint;
 
@@ -154,6 +154,10 @@ impl Builder<'_> {
         let mut operands: Vec<_> = step.inputs.iter().map(|&input| self.operand(input)).collect();
         Ok(match step.action {
             Action::Op(Op::Copy) => operands[0],
+            Action::Op(op @ (Op::Hold(_) | Op::Release(_))) => {
+                self.graph.note(op, operands[0]);
+                Operand::NULL
+            }
             Action::Op(op) => self.emit(op, &operands),
             Action::Select => self.select(operands[0], operands[1], operands[2]),
             Action::Method(call) => self.method(call, operands),
@@ -228,7 +232,12 @@ impl Builder<'_> {
     fn assign(&mut self, variable: Variable, value: Operand) {
         match &mut self.homes[variable.index()] {
             Home::Operand(operand) => *operand = value,
-            Home::Slot => drop(self.emit(Op::StoreSlot(SlotId(variable.0)), &[value])),
+            Home::Slot => {
+                self.emit(Op::StoreSlot(SlotId(variable.0)), &[value]);
+                if self.module.slots_hold {
+                    self.graph.note(Op::Hold(LocalId(variable.0)), value);
+                }
+            }
         }
     }
 }

@@ -14,6 +14,8 @@ pub(super) struct Module<'d> {
     pub program: ProgramData,
     /// Whether another tool wrote the file, so that it may have the idioms of Hakorune's writer.
     pub is_foreign: bool,
+    /// Whether a register that is assigned more than once stands for a variable, which keeps its value alive.
+    pub slots_hold: bool,
     pub boxes: HashMap<&'d str, BoxId>,
     pub functions: HashMap<&'d str, (FunctionId, &'d FunctionExtension<'d>)>,
     /// The name and arity of every method.
@@ -33,9 +35,9 @@ impl<'d> Module<'d> {
         definitions: &'d [Definition<'a>],
         is_foreign: bool,
     ) -> Result<Self, Flaw<'a>> {
-        let program = ProgramData { exact_lifetimes: extension.exact_lifetimes, ..ProgramData::default() };
+        let (program, slots_hold) = (ProgramData::default(), is_foreign || extension.exact_lifetimes);
         let (boxes, functions, methods, with_birth) = Default::default();
-        let mut module = Self { program, is_foreign, boxes, functions, methods, with_birth };
+        let mut module = Self { program, is_foreign, slots_hold, boxes, functions, methods, with_birth };
         for (index, declared) in extension.boxes.iter().enumerate() {
             if module.boxes.insert(&declared.name, nth(index)).is_some() {
                 return Err(Flaw::general(format!("the box `{}` is declared twice", declared.name)));

@@ -9,12 +9,12 @@ use super::Definition;
 use super::code::{Action, Block, Code, Edge, Exit, ExitKind, Input, Phi, Step, Variable};
 use super::declare::Module;
 use super::flaw::{Flaw, Site, describe, parse};
-use crate::base::{BinaryOp, CompareOp, Constant, Interner, Symbol, UnaryOp};
-use crate::joinir::{Op, ValueId};
+use crate::base::{BinaryOp, CompareOp, Constant, Interner, PAYLOAD_MASK, Symbol, UnaryOp};
+use crate::joinir::{LocalId, Op, ValueId};
 use crate::mir::FunctionId;
 use crate::mir::json::instruction::{
-    Call, CallHint, Const, ConstHint, ConstType, CopyHint, Instruction, Literal, Protection, SubtractionHint,
-    TypeOperation, UnaryOperation, Variant, spelling,
+    Call, CallHint, Const, ConstHint, ConstType, CopyHint, Instruction, LifetimeHint, Literal, Protection,
+    SubtractionHint, TypeOperation, UnaryOperation, Variant, spelling,
 };
 use crate::mir::json::schema::{self, BlockNumber, Name, Param, Register};
 
@@ -184,8 +184,16 @@ impl<'a> Decoder<'a, '_> {
                 self.op(dst, Op::Unary(UnaryOp::Weak), &[box_val]);
             }
             I::WeakLoad { dst, weak_ref } => self.named(Some(dst), Op::CallMethod, "weak_to_strong", &[weak_ref]),
+            I::Keepalive { values, hakoc: Some(LifetimeHint::Hold(local)) } if values.len() == 1 => {
+                self.op(None, Op::Hold(LocalId(local)), &values);
+            }
+            I::Keepalive { hakoc: Some(LifetimeHint::Hold(_)), .. } => return Err("it must hold one value".to_owned()),
+            I::Keepalive { hakoc: Some(LifetimeHint::Release(first, count)), .. } => {
+                let count = Constant::small_int(count.min(PAYLOAD_MASK));
+                self.step(None, Action::Op(Op::Release(LocalId(first))), vec![count.into()]);
+            }
             // A value dies with its last use, which Hakorune's writer makes the release.
-            I::Keepalive { values } | I::ReleaseStrong { values } => {
+            I::Keepalive { values, hakoc: None } | I::ReleaseStrong { values } => {
                 self.inputs(&values).into_iter().for_each(|input| self.step(None, Action::Keep, vec![input]));
             }
             I::Nop {} => {}
@@ -195,6 +203,7 @@ impl<'a> Decoder<'a, '_> {
             I::Copy { dst, src, hakoc: Some(CopyHint::FailureMessage) } => self.op(dst, Op::FailureMessage, &[src]),
             I::Copy { dst, src, hakoc: Some(CopyHint::Rethrow) } => self.op(dst, Op::Rethrow, &[src]),
             I::Copy { dst, src, hakoc: Some(CopyHint::RethrowFatal) } => self.op(dst, Op::RethrowFatal, &[src]),
+            I::Copy { dst, src, hakoc: Some(CopyHint::RangeBound) } => self.op(dst, Op::CheckBound, &[src]),
             I::NoMatch { src } => self.op(None, Op::NoMatch, &[src]),
 
             I::Phi { dst, incoming } => {

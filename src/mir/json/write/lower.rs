@@ -3,11 +3,11 @@
 use super::body::Writer;
 use super::names::{ARRAY, MAP, ME, Receiver};
 use super::setup;
-use crate::base::{ConstantKind, Symbol, UnaryOp};
+use crate::base::{Constant, ConstantKind, Symbol, UnaryOp};
 use crate::joinir::{Op, Operand, ValueId};
 use crate::mir::json::instruction::{
-    Call, CallHint, Callee, Const, ConstHint, CopyHint, Instruction, NewboxHint, SubtractionHint, TypeOperation,
-    spelling,
+    Call, CallHint, Callee, Const, ConstHint, CopyHint, Instruction, LifetimeHint, NewboxHint, SubtractionHint,
+    TypeOperation, spelling,
 };
 use crate::mir::json::schema::{Name, Register};
 use crate::mir::{BoxId, FunctionId, Global};
@@ -20,8 +20,7 @@ impl<'a> Writer<'a> {
             Op::Copy => {
                 let src = self.register(operands[0]);
                 // A reader may drop the copy, but not the use.
-                let is_observable = self.function.program.exact_lifetimes;
-                self.out.extend(is_observable.then(|| Instruction::Keepalive { values: vec![src] }));
+                self.out.push(Instruction::Keepalive { values: vec![src], hakoc: None });
                 copy(dst, src)
             }
             Op::Unary(op) => self.unary(dst, op, operands[0]),
@@ -74,16 +73,26 @@ impl<'a> Writer<'a> {
                 Instruction::ClosureNew { dst, function, captures: self.registers(operands) }
             }
 
-            Op::IsType(name) => self.type_operation(dst, TypeOperation::Check, name, operands[0]),
+            Op::IsType(name) | Op::IsCase(name) => self.type_operation(dst, TypeOperation::Check, name, operands[0]),
             Op::Cast(name) => self.type_operation(dst, TypeOperation::Cast, name, operands[0]),
             Op::Tag => Instruction::VariantTag { dst, value: self.register(operands[0]) },
             Op::Payload(index) => Instruction::Payload { dst, src: self.register(operands[0]), index },
 
+            Op::CheckBound => self.hinted_copy(dst, CopyHint::RangeBound, operands[0]),
+
+            Op::Hold(local) => {
+                Instruction::Keepalive { values: self.registers(operands), hakoc: Some(LifetimeHint::Hold(local.0)) }
+            }
+            Op::Release(first) => {
+                let count = operands[0].as_constant().and_then(Constant::as_small_int).unwrap_or(0);
+                Instruction::Keepalive { values: Vec::new(), hakoc: Some(LifetimeHint::Release(first.0, count)) }
+            }
+
             Op::EndTry => Instruction::Const { dst, value: Const::null(), hakoc: Some(ConstHint::EndTry) },
             Op::Caught => Instruction::Const { dst, value: Const::null(), hakoc: Some(ConstHint::Caught) },
-            Op::FailureMessage => self.on_failure(dst, CopyHint::FailureMessage, operands[0]),
-            Op::Rethrow => self.on_failure(dst, CopyHint::Rethrow, operands[0]),
-            Op::RethrowFatal => self.on_failure(dst, CopyHint::RethrowFatal, operands[0]),
+            Op::FailureMessage => self.hinted_copy(dst, CopyHint::FailureMessage, operands[0]),
+            Op::Rethrow => self.hinted_copy(dst, CopyHint::Rethrow, operands[0]),
+            Op::RethrowFatal => self.hinted_copy(dst, CopyHint::RethrowFatal, operands[0]),
             Op::NoMatch => Instruction::NoMatch { src: self.register(operands[0]) },
 
             Op::Probe(_) | Op::Skip(_) => unreachable!("promoted tests are folded"),
@@ -110,8 +119,8 @@ impl<'a> Writer<'a> {
         Instruction::Binop { dst, operation: "-".into(), lhs, rhs, hakoc: Some(hint) }
     }
 
-    fn on_failure(&mut self, dst: Register, hint: CopyHint, failure: Operand) -> Instruction<'a> {
-        Instruction::Copy { dst, src: self.register(failure), hakoc: Some(hint) }
+    fn hinted_copy(&mut self, dst: Register, hint: CopyHint, of: Operand) -> Instruction<'a> {
+        Instruction::Copy { dst, src: self.register(of), hakoc: Some(hint) }
     }
 
     fn field(&mut self, dst: Register, accessor: &'a str, name: Symbol, operands: &[Operand]) -> Instruction<'a> {
@@ -214,6 +223,8 @@ impl<'a> Writer<'a> {
         // A type goes by its declared name, even if another box has taken that.
         let target_type = match self.meaning(self.text(name)) {
             Some(Global::Box(id)) => &program.names[program.boxes[id].name],
+            _ if self.text(name) == "[]" => ARRAY,
+            _ if self.text(name) == "%{}" => MAP,
             _ => self.text(name),
         };
         Instruction::Typeop { dst, operation, src: self.register(of), target_type: target_type.into() }

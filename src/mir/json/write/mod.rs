@@ -8,6 +8,7 @@ mod setup;
 
 use std::io::{self, BufWriter, Write};
 
+use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
 use super::schema::{
@@ -15,7 +16,7 @@ use super::schema::{
     VariantDecl,
 };
 use crate::base::Symbol;
-use crate::mir::{BoxDef, BoxId, MemberKind, ProgramData};
+use crate::mir::{BoxDef, BoxId, Function, MemberKind, ProgramData};
 use crate::syntax::BoxKind;
 use names::Names;
 
@@ -32,7 +33,7 @@ pub(super) fn write(program: &ProgramData, out: impl Write) -> io::Result<()> {
         hakoc: Some(ProgramExtension {
             format: FORMAT,
             entry: program.entry.map(|entry| names.function(entry).into()),
-            exact_lifetimes: program.exact_lifetimes,
+            exact_lifetimes: false,
             boxes: program.boxes.iter().map(|(id, def)| box_extension(&names, id, def)).collect(),
         }),
         functions: Functions(&names),
@@ -48,9 +49,16 @@ struct Functions<'a>(&'a Names<'a>);
 
 impl Serialize for Functions<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let program = self.0.program;
-        let functions = program.functions.iter().map(|(id, _)| body::translate(self.0, program.function(id)));
-        serializer.collect_seq(functions.chain(setup::functions(self.0)))
+        let mut list = serializer.serialize_seq(None)?;
+        for (id, _) in self.0.program.functions.iter() {
+            let function = self.0.program.function(id);
+            let body = function.program.exact_lifetimes.then(|| function.graph().with_notes());
+            list.serialize_element(&body::translate(self.0, Function { body: body.as_ref(), ..function }))?;
+        }
+        for function in setup::functions(self.0) {
+            list.serialize_element(&function)?;
+        }
+        list.end()
     }
 }
 

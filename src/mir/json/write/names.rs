@@ -111,7 +111,7 @@ fn own_methods(program: &ProgramData) -> FxHashMap<(BoxId, Symbol), Option<Funct
 }
 
 fn receiver(function: Function<'_>, parents: &FxHashSet<BoxId>) -> Receiver {
-    let Function { program, id, def } = function;
+    let Function { program, id, def, .. } = function;
     let Some(owner) = def.owner.filter(|_| def.kind != FunctionKind::Lambda) else {
         return if def.kind == FunctionKind::Lambda { Receiver::Parameter } else { Receiver::Unused };
     };
