@@ -3,6 +3,7 @@
 mod code;
 mod constant;
 mod diagnostic;
+pub(crate) mod huge_pages;
 pub mod limits;
 mod list;
 mod operator;

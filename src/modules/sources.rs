@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use super::path::{folder_of, tidy};
+use crate::base::huge_pages;
 use crate::base::limits::MAX_FILE_BYTES;
 
 /// A store of source files and manifests.
@@ -92,7 +93,7 @@ impl Sources for FileSystem {
 /// Pipes and devices state a size of 0, so the limit also applies to what arrives.
 pub(super) fn read_bounded(reader: impl Read, stated_size: u64, limit: usize, into: &mut Vec<u8>) -> io::Result<()> {
     if stated_size <= limit as u64 {
-        into.try_reserve_exact(stated_size as usize)?;
+        huge_pages::reserve(into, stated_size as usize)?;
         if reader.take(limit as u64 + 1).read_to_end(into)? <= limit {
             return Ok(());
         }

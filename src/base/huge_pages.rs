@@ -1,0 +1,53 @@
+//! Large buffers on huge pages, so that filling one takes a page fault for every 2 MiB and not for every 4 KiB.
+
+use std::collections::TryReserveError;
+
+const HUGE_PAGE: usize = 2 << 20;
+/// Leaves room for the allocator's header, so that the whole mapping is a number of huge pages. Linux aligns those.
+const HEADER: usize = 64;
+
+/// As [`Vec::try_reserve`], but a buffer of 1 MiB or more is rounded up to huge pages, and gets them if the system has any.
+pub(crate) fn reserve<T>(buffer: &mut Vec<T>, additional: usize) -> Result<(), TryReserveError> {
+    let needed = buffer.len().saturating_add(additional);
+    if needed <= buffer.capacity() {
+        return Ok(());
+    }
+    let bytes = needed.max(2 * buffer.len()).saturating_mul(size_of::<T>());
+    if !(HUGE_PAGE / 2..isize::MAX as usize).contains(&bytes) {
+        return buffer.try_reserve(additional);
+    }
+    let rounded = (bytes + HEADER).next_multiple_of(HUGE_PAGE) - HEADER;
+    buffer.try_reserve_exact(rounded / size_of::<T>() - buffer.len())?;
+    advise(buffer.as_mut_ptr().cast(), rounded);
+    Ok(())
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
+#[allow(unsafe_code, reason = "filling 10 MB of fresh memory takes 0.3 ms with this advice, and 4.8 ms without")]
+fn advise(start: *mut u8, bytes: usize) {
+    // Advice for only a part of a mapping would split it, and `realloc` would then have to copy it.
+    let offset = start.addr() % rustix::param::page_size();
+    let start = start.wrapping_sub(offset).cast();
+    // SAFETY: Neither kind of advice changes what memory holds or who may use it. If it fails, nothing is lost.
+    unsafe {
+        libc::madvise(start, offset + bytes, libc::MADV_HUGEPAGE);
+        if start.addr().is_multiple_of(HUGE_PAGE) {
+            // The header was written before the advice, and has begun the first huge page with a small one.
+            libc::madvise(start, HUGE_PAGE, libc::MADV_COLLAPSE);
+        }
+    }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu", not(miri))))]
+fn advise(_start: *mut u8, _bytes: usize) {}
+
+#[test]
+fn only_a_large_buffer_is_rounded_up() {
+    let mut buffer = Vec::<[u8; 24]>::new();
+    reserve(&mut buffer, 1000).unwrap();
+    assert_eq!(buffer.capacity(), 1000);
+    buffer.push([7; 24]);
+    reserve(&mut buffer, HUGE_PAGE / 32).unwrap();
+    assert_eq!((buffer.capacity(), &buffer[..]), ((HUGE_PAGE - HEADER) / 24, &[[7; 24]][..]));
+    assert!(reserve(&mut buffer, usize::MAX).is_err());
+}
