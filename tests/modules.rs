@@ -2,9 +2,11 @@
 
 mod support;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use hakoc::{Compiler, Declared, Input, MemorySources, Observer};
+use hakoc::{Compiler, Declared, Input, MemorySources, Observer, Sources};
 
 fn compiler(files: &[(&str, &str)]) -> Compiler {
     Compiler::new().sources(files.iter().copied().collect::<MemorySources>())
@@ -94,4 +96,50 @@ fn an_alias_never_serves_new() {
         ("lib.hako", "static box Lib { size() { return 7 } }"),
     ];
     assert_eq!(prints(&files), "7\n");
+}
+
+/// Sources that count how often they are asked anything.
+struct Counting(MemorySources, Arc<AtomicUsize>);
+
+impl Sources for Counting {
+    fn read(&self, path: &Path, into: &mut Vec<u8>) -> std::io::Result<()> {
+        self.1.fetch_add(1, Ordering::Relaxed);
+        self.0.read(path, into)
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        self.1.fetch_add(1, Ordering::Relaxed);
+        self.0.is_file(path)
+    }
+
+    fn identity(&self, path: &Path) -> PathBuf {
+        self.1.fetch_add(1, Ordering::Relaxed);
+        self.0.identity(path)
+    }
+}
+
+#[test]
+fn a_large_tree_costs_two_questions_for_a_file_and_keeps_each_files_text() {
+    const FILES: usize = 300;
+    // Together they fill more than one shared buffer. Some are too large for one, and some are empty.
+    let text = |index: usize| match index % 50 {
+        0 => String::new(),
+        kind => {
+            let padding = "é".repeat(if kind == 1 { 200_000 } else { 5_000 });
+            format!("using f{}\nusing \"../src/f0.hako\"\n// {padding}\nprint(missing{index})", index - 1)
+        }
+    };
+    let paths = Vec::from_iter((0..FILES).map(|index| PathBuf::from(format!("src/f{index}.hako"))));
+    let inputs = Vec::from_iter(paths.iter().map(|path| Input::File(path)));
+    let questions = Arc::new(AtomicUsize::new(0));
+    let sources = Counting(paths.iter().zip((0..).map(text)).collect(), Arc::clone(&questions));
+    let mut compiler = Compiler::new().sources(sources);
+    for _cold_then_warm in 0..2 {
+        let errors = compiler.check(&inputs, None).unwrap_err();
+        let excerpts = Vec::from_iter(errors.iter().map(|error| error.location.as_ref().unwrap().excerpt.clone()));
+        let expected = (0..FILES).filter(|index| index % 50 != 0).map(|index| format!("print(missing{index})"));
+        assert_eq!(excerpts, Vec::from_iter(expected));
+        assert!(questions.swap(0, Ordering::Relaxed) < 2 * FILES + 20);
+    }
+    assert_eq!(compiler.compile_str("a.hako", "print(1)").unwrap().sources()[0].text(), "print(1)");
 }

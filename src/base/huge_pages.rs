@@ -25,8 +25,10 @@ pub(crate) fn reserve<T>(buffer: &mut Vec<T>, additional: usize) -> Result<(), T
 #[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
 #[allow(unsafe_code, reason = "filling 10 MB of fresh memory takes 0.3 ms with this advice, and 4.8 ms without")]
 fn advise(start: *mut u8, bytes: usize) {
+    // SAFETY: This only reads a setting. rustix's safe `page_size` crashes under valgrind.
+    let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
     // Advice for only a part of a mapping would split it, and `realloc` would then have to copy it.
-    let offset = start.addr() % rustix::param::page_size();
+    let offset = start.addr() % page_size;
     let start = start.wrapping_sub(offset).cast();
     // SAFETY: Neither kind of advice changes what memory holds or who may use it. If it fails, nothing is lost.
     unsafe {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 
@@ -51,7 +51,10 @@ impl FileId {
 #[derive(Debug, Default)]
 pub struct Source {
     pub(crate) path: PathBuf,
+    /// The text, unless it is `shared`.
     pub(crate) text: String,
+    /// The text, as a part of a buffer that holds other files too.
+    shared: Option<(Arc<String>, Range<usize>)>,
     /// The line and column at every [`MARK_BYTES`], which bound the cost of a look-up even on one huge line.
     marks: OnceLock<Vec<LineColumn>>,
 }
@@ -93,7 +96,13 @@ impl Source {
         self.path.clear();
         self.path.push(path);
         self.text.clear();
+        self.shared = None;
         self.marks.take();
+    }
+
+    /// Makes a part of `buffer` the file's text.
+    pub(crate) fn share(&mut self, buffer: Arc<String>, range: Range<usize>) {
+        self.shared = Some((buffer, range));
     }
 
     /// The path that the file was named by.
@@ -103,12 +112,15 @@ impl Source {
 
     /// The text, without a byte-order mark.
     pub fn text(&self) -> &str {
-        &self.text
+        match &self.shared {
+            Some((buffer, range)) => &buffer[range.clone()],
+            None => &self.text,
+        }
     }
 
     /// The line and the column in characters of a position, both from 1.
     pub fn line_column(&self, pos: Pos) -> (u32, u32) {
-        let text = &self.text;
+        let text = self.text();
         let mark_start = |mark: usize| text.floor_char_boundary(mark * MARK_BYTES);
         let marks = self.marks.get_or_init(|| {
             let mut marks = vec![LineColumn(1, 1)];
@@ -125,7 +137,7 @@ impl Source {
 
     /// Describes a span so that it can be shown without the file.
     pub fn locate(&self, span: Span) -> Location {
-        let text = &self.text;
+        let text = self.text();
         let mut start = text.floor_char_boundary(span.range().start);
         if text[..start].ends_with('\r') && text[start..].starts_with('\n') {
             start -= 1;

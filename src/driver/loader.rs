@@ -1,10 +1,7 @@
 //! Follows imports from the inputs, compiling each wave of newly found files as a batch.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-
-use rustc_hash::FxHashMap;
 
 use super::observer::Watch;
 use super::threads::{Batch, Pool};
@@ -13,7 +10,7 @@ use super::{Input, Stage};
 use crate::base::limits::{MAX_ERRORS_PER_FILE, MAX_PROGRAM_BYTES};
 use crate::base::{Code, Diagnostic, Diagnostics, FileId, Label, Pos, Problem, Source, Symbol};
 use crate::mir::ProgramData;
-use crate::modules::{self, Imports, Sources, Unresolved};
+use crate::modules::{self, PathMap, Place, Places, ProjectId, Projects, Shelf, Sources, Unresolved};
 use crate::syntax::{DeclarationKind, Locator};
 
 #[derive(Default)]
@@ -22,12 +19,10 @@ pub(super) struct Loader {
     pub files: Vec<File>,
     pub imports: Vec<Import>,
     /// Each file under every path that it has been asked for by, and under its identity. Filled on first need.
-    by_path: FxHashMap<PathBuf, FileId>,
-    /// The manifest for each input's folder, and what each manifest says, unless it is malformed.
-    manifest_for: FxHashMap<PathBuf, Option<PathBuf>>,
-    projects: BTreeMap<Option<PathBuf>, Option<Imports>>,
-    /// The manifest that [`Self::environment`] read, unless imports had read it already.
-    environment_manifest: Option<PathBuf>,
+    by_path: PathMap<FileId>,
+    projects: Projects,
+    /// Where files go while many inputs are being loaded.
+    shelf: Option<Shelf>,
     total_bytes: usize,
 }
 
@@ -35,6 +30,10 @@ pub(super) struct Loader {
 pub(super) struct File {
     /// The input that it is, or that led to it. Its manifest applies.
     root: FileId,
+    /// That manifest's project, if this is an input and an import has needed it.
+    project: Option<ProjectId>,
+    /// Where it really is, if its path is a symbolic link.
+    link_target: Option<PathBuf>,
     pub is_input: bool,
     /// Whether it is in the sources, and not given as text.
     is_stored: bool,
@@ -45,6 +44,12 @@ pub(super) struct File {
     pub problems: Vec<Problem>,
     /// An error that is not at a position in its text.
     failure: Option<Box<Diagnostic>>,
+}
+
+impl File {
+    fn real_place<'a>(&'a self, source: &'a Source) -> &'a Path {
+        self.link_target.as_deref().unwrap_or(source.path())
+    }
 }
 
 pub(super) struct Import {
@@ -66,17 +71,10 @@ impl Loader {
         self.files.clear();
         self.imports.clear();
         self.by_path.clear();
-        self.manifest_for.clear();
-        self.projects.clear();
-        self.environment_manifest = None;
+        self.projects = Projects::default();
         self.total_bytes = 0;
-        for &input in inputs {
-            let file = match input {
-                Input::File(path) if inputs.len() > 1 => self.find_or_add(path, None, sources, program),
-                _ => self.add(input, None, sources, program),
-            };
-            self.files[file.index()].is_input = true;
-        }
+        let places = &mut Places::new(sources);
+        self.add_inputs(inputs, places, program);
 
         let (mut compiled, mut counted_bytes) = (0, 0);
         while compiled < self.files.len() {
@@ -87,7 +85,7 @@ impl Loader {
             self.pool.compile(Batch { files, sources: &program.sources, shards: &mut program.shards, settings }, watch);
             for file in wave.map(|index| FileId(index as u32)) {
                 let count = self.pool.parts[next_part..].iter().take_while(|part| part.task.file == file).count();
-                self.take_in(file, next_part..next_part + count, sources, program);
+                self.take_in(file, next_part..next_part + count, places, program);
                 next_part += count;
             }
         }
@@ -103,27 +101,39 @@ impl Loader {
     }
 
     pub fn manifests(&self) -> impl Iterator<Item = &Path> {
-        let for_imports = self.projects.values().flatten().flat_map(Imports::files);
-        for_imports.chain(&self.environment_manifest).map(PathBuf::as_path)
+        self.projects.manifests()
     }
 
     /// The `[env]` table of the manifest that governs `entry`, which becomes a dependency of the last compilation.
     #[allow(dead_code)]
     pub fn environment(&mut self, sources: &dyn Sources, entry: &Path) -> Result<Vec<(String, String)>, Diagnostic> {
-        let Some(manifest) = Imports::root_for(sources, &modules::real_place(sources, entry)) else {
-            return Ok(Vec::new());
-        };
-        let variables = modules::read_environment(sources, &manifest)?;
-        if !self.manifests().any(|known| known == manifest) {
-            self.environment_manifest = Some(manifest);
+        self.projects.environment(&mut Places::new(sources), entry)
+    }
+
+    fn add_inputs(&mut self, inputs: &[Input], places: &mut Places, program: &mut ProgramData) {
+        if inputs.len() >= Shelf::MIN_FILES {
+            self.shelf = Some(Shelf::default());
+            self.by_path.reserve(2 * inputs.len());
         }
-        Ok(variables)
+        for &input in inputs {
+            let file = match input {
+                Input::File(path) if inputs.len() > 1 => self.find_or_add(path, None, places, program),
+                _ => self.add(input, None, places.sources, program),
+            };
+            self.files[file.index()].is_input = true;
+        }
+        if let Some(mut shelf) = self.shelf.take() {
+            shelf.close(&mut program.sources);
+        }
     }
 
     /// Reads a file. One that cannot be read counts as empty.
     fn add(&mut self, input: Input, root: Option<FileId>, sources: &dyn Sources, program: &mut ProgramData) -> FileId {
         let id = FileId(self.files.len() as u32);
         let source = program.add_source();
+        if let Some(shelf) = &mut self.shelf {
+            shelf.lend(source);
+        }
         let mut outcome = match input {
             Input::File(path) => modules::load(sources, path, source),
             Input::Text { name, text } => modules::load_text(name.as_ref(), text, source),
@@ -138,6 +148,9 @@ impl Loader {
             source.text = String::new();
         }
         self.total_bytes += source.text().len();
+        if let Some(shelf) = &mut self.shelf {
+            shelf.put(id, &mut program.sources);
+        }
         let (is_stored, failure) = (matches!(input, Input::File(_)), outcome.err().map(Box::new));
         self.files.push(File {
             root: root.unwrap_or(id),
@@ -153,25 +166,28 @@ impl Loader {
         &mut self,
         path: &Path,
         root: Option<FileId>,
-        sources: &dyn Sources,
+        places: &mut Places,
         program: &mut ProgramData,
     ) -> FileId {
-        // A lone input gets its identity only now, so that a program without imports needs none.
-        if self.by_path.is_empty() && self.files.first().is_some_and(|file| file.is_stored) {
-            self.by_path.insert(sources.identity(program.sources[0].path()), FileId(0));
-        }
-        if let Some(&file) = self.by_path.get(path) {
+        if let Some(&file) = self.by_path.get(path.as_os_str()) {
             return file;
         }
-        let identity = sources.identity(path);
-        let file =
-            self.by_path.get(&identity).copied().unwrap_or_else(|| self.add(Input::File(path), root, sources, program));
-        self.by_path.extend([(identity, file), (path.to_owned(), file)]);
+        let Place { identity, link_target } = places.of_file(path);
+        let file = match self.by_path.get(identity.as_os_str()) {
+            Some(&file) => file,
+            None => {
+                let file = self.add(Input::File(path), root, places.sources, program);
+                self.files[file.index()].link_target = link_target;
+                self.by_path.insert(identity.into(), file);
+                file
+            }
+        };
+        self.by_path.insert(path.into(), file);
         file
     }
 
     /// Notes what came of a file, and adds the files that it imports.
-    fn take_in(&mut self, file: FileId, parts: Range<usize>, sources: &dyn Sources, program: &mut ProgramData) {
+    fn take_in(&mut self, file: FileId, parts: Range<usize>, places: &mut Places, program: &mut ProgramData) {
         let first_import = self.imports.len();
         for index in parts.clone() {
             let part = &mut self.pool.parts[index];
@@ -184,9 +200,9 @@ impl Loader {
                 let symbols = &program.shards[worker].symbols;
                 let alias = program.names.intern(&symbols[alias]);
                 if let Some(path) =
-                    self.resolve(file, &symbols[declaration.name], declaration.pos, sources, &program.sources)
+                    self.resolve(file, &symbols[declaration.name], declaration.pos, places, &program.sources)
                 {
-                    let imported = self.find_or_add(&path, Some(self.files[file.index()].root), sources, program);
+                    let imported = self.find_or_add(&path, Some(self.files[file.index()].root), places, program);
                     self.imports.push(Import { file: imported, alias });
                 }
             }
@@ -201,31 +217,44 @@ impl Loader {
         file: FileId,
         target: &str,
         pos: Pos,
-        sources: &dyn Sources,
+        places: &mut Places,
         texts: &[Source],
     ) -> Option<PathBuf> {
-        let entry = &modules::real_place(sources, texts[self.files[file.index()].root.index()].path());
-        let importer = modules::real_place(sources, texts[file.index()].path());
-        let folder = entry.parent().unwrap_or(entry).to_owned();
-        let manifest = self.manifest_for.entry(folder).or_insert_with(|| Imports::root_for(sources, entry));
-        let state = &mut self.files[file.index()];
-        let project = self.projects.entry(manifest.clone()).or_insert_with(|| {
-            Imports::discover(sources, entry).map_err(|diagnostic| state.failure = Some(Box::new(diagnostic))).ok()
-        });
-        let is_hopeless = state.problems.len() >= MAX_ERRORS_PER_FILE;
-        match project.as_ref().filter(|_| !is_hopeless).map(|project| project.resolve(sources, &importer, target)) {
-            Some(Ok(path)) => return path,
-            Some(Err(Unresolved { looked, suggestion })) => {
-                let looked = format!("looked in {}", looked.join(", "));
-                let problem = Problem::new(Code::UnresolvedImport, pos, format!("cannot find the module `{target}`"));
-                state
-                    .problems
-                    .push(problem.help(suggestion.map_or(looked.clone(), |nearest| format!("{nearest}\n{looked}"))));
+        let project = self.project_of(file, places, texts);
+        let is_hopeless = self.files[file.index()].problems.len() >= MAX_ERRORS_PER_FILE;
+        if !is_hopeless && let Some(imports) = self.projects.imports(project) {
+            let is_loaded = |path: &Path| {
+                self.by_path.get(path.as_os_str()).is_some_and(|file| self.files[file.index()].failure.is_none())
+            };
+            let importer = self.files[file.index()].real_place(&texts[file.index()]);
+            match imports.resolve(places, importer, target, is_loaded) {
+                Ok(path) => return path,
+                Err(unresolved) => self.files[file.index()].problems.push(missing_module(target, pos, unresolved)),
             }
-            None => {}
         }
-        state.damaged = true;
+        self.files[file.index()].damaged = true;
         None
+    }
+
+    /// The project whose manifest applies to a file.
+    fn project_of(&mut self, file: FileId, places: &mut Places, texts: &[Source]) -> ProjectId {
+        let root = self.files[file.index()].root;
+        if let Some(project) = self.files[root.index()].project {
+            return project;
+        }
+        // A lone input is located only now, so that a program without imports asks for nothing but its text.
+        if self.by_path.is_empty() && self.files[root.index()].is_stored {
+            let Place { identity, link_target } = places.of_file(texts[root.index()].path());
+            self.files[root.index()].link_target = link_target;
+            self.by_path.insert(identity.into(), root);
+        }
+        let entry = self.files[root.index()].real_place(&texts[root.index()]);
+        let (project, fault) = self.projects.find(places, entry);
+        if let Some(fault) = fault {
+            self.files[file.index()].failure = Some(Box::new(fault));
+        }
+        self.files[root.index()].project = Some(project);
+        project
     }
 
     /// Every error, by file and position.
@@ -244,6 +273,16 @@ impl Loader {
         }
         if all.is_empty() { Ok(()) } else { Err(Diagnostics(all)) }
     }
+}
+
+#[cold]
+fn missing_module(target: &str, pos: Pos, Unresolved { looked, suggestion }: Unresolved) -> Problem {
+    let looked = format!("looked in {}", looked.join(", "));
+    let help = match suggestion {
+        Some(nearest) => format!("{nearest}\n{looked}"),
+        None => looked,
+    };
+    Problem::new(Code::UnresolvedImport, pos, format!("cannot find the module `{target}`")).help(help)
 }
 
 #[cfg(test)]

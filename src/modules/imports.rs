@@ -2,16 +2,13 @@
 
 use std::collections::HashSet;
 use std::iter;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use super::Sources;
 use super::manifest::Manifest;
-use super::path::{folder_of, has_source_extension, lies_in};
-use super::sources::simplify;
+use super::path::{folder_of, has_source_extension};
+use super::{Places, Sources};
 use crate::base::{Diagnostic, did_you_mean};
 
-/// The names of a project's manifest; the first that exists counts.
-const MANIFEST_NAMES: [&str; 3] = ["hako.toml", "hakorune.toml", "nyash.toml"];
 /// The built-in boxes need no import, so this name brings in no file.
 const STANDARD_LIBRARY: &str = "nyashstd";
 /// The folders of a project that are searched before its `[using] paths`.
@@ -33,29 +30,10 @@ pub(crate) struct Unresolved {
 }
 
 impl Imports {
-    /// Reads the manifest that governs `entry`, if there is one.
-    pub fn discover(sources: &dyn Sources, entry: &Path) -> Result<Self, Diagnostic> {
-        let manifest = Self::root_for(sources, entry).map(|path| Manifest::read(sources, &path)).transpose()?;
+    /// The rules of a manifest, or those of a project without one.
+    pub fn read(places: &mut Places, manifest: Option<&Path>) -> Result<Self, Diagnostic> {
+        let manifest = manifest.map(|path| Manifest::read(places, path)).transpose()?;
         Ok(Self { manifest: manifest.unwrap_or_default() })
-    }
-
-    /// The manifest that governs the entry file whose real place is `entry`: the working directory's if the file
-    /// lies below that, else the nearest above the file, else the working directory's.
-    pub fn root_for(sources: &dyn Sources, entry: &Path) -> Option<PathBuf> {
-        let manifest_in = |folder: &Path| {
-            let found = MANIFEST_NAMES.iter().map(|name| folder.join(name)).find(|path| sources.is_file(path))?;
-            Some(simplify(sources, &found))
-        };
-        let start = folder_of(entry);
-        let identity = sources.identity(start);
-        let current = manifest_in(sources.working_directory());
-        if current.is_some() && lies_in(&identity, &sources.identity(sources.working_directory())) {
-            return current;
-        }
-        // Climbing by `..` keeps a relative path relative, also above the working directory.
-        let levels = 1 + identity.components().rev().take_while(|step| matches!(step, Component::Normal(_))).count();
-        let folders = iter::successors(Some(start.to_owned()), |folder| Some(folder.join("..")));
-        folders.take(levels).find_map(|folder| manifest_in(&folder)).or(current)
     }
 
     /// The manifests that were read.
@@ -64,7 +42,15 @@ impl Imports {
     }
 
     /// The file that `using target` means in the file `importer`, or `None` for the standard library.
-    pub fn resolve(&self, sources: &dyn Sources, importer: &Path, target: &str) -> Result<Option<PathBuf>, Unresolved> {
+    /// The sources are not asked about a path that `is_loaded`.
+    pub fn resolve(
+        &self,
+        places: &mut Places,
+        importer: &Path,
+        target: &str,
+        is_loaded: impl Fn(&Path) -> bool,
+    ) -> Result<Option<PathBuf>, Unresolved> {
+        let sources = places.sources;
         let name = self.follow_aliases(target)?;
         let candidates = match self.manifest.modules.get(name) {
             Some(file) => vec![file.clone()],
@@ -72,11 +58,15 @@ impl Imports {
             None if is_path(name) => self.candidates_for_path(sources, importer, name),
             None => self.candidates_for_name(sources, importer, name),
         };
-        let candidates = candidates.iter().map(|path| simplify(sources, path));
-        match candidates.clone().find(|path| sources.is_file(path)) {
-            Some(file) => Ok(Some(file)),
-            None => Err(self.unresolved(name, candidates)),
+        let mut tried = Vec::new();
+        for candidate in candidates {
+            let path = places.simplify(candidate);
+            if is_loaded(&path) || sources.is_file(&path) {
+                return Ok(Some(path));
+            }
+            tried.push(path);
         }
+        Err(self.unresolved(name, &tried))
     }
 
     fn follow_aliases<'a>(&'a self, target: &'a str) -> Result<&'a str, Unresolved> {
@@ -118,13 +108,13 @@ impl Imports {
     }
 
     #[cold]
-    fn unresolved(&self, name: &str, tried: impl Iterator<Item = PathBuf>) -> Unresolved {
+    fn unresolved(&self, name: &str, tried: &[PathBuf]) -> Unresolved {
         let Manifest { files, aliases, modules, .. } = &self.manifest;
         let is_unknown_name = !is_path(name) && !modules.contains_key(name);
         let manifest = files.first().filter(|_| is_unknown_name);
         let mut looked = Vec::from_iter(manifest.map(|path| format!("the modules of {}", path.display())));
         let mut seen = HashSet::new();
-        looked.extend(tried.map(|path| path.display().to_string()).filter(|place| seen.insert(place.clone())));
+        looked.extend(tried.iter().map(|path| path.display().to_string()).filter(|place| seen.insert(place.clone())));
         let known = modules.keys().chain(aliases.keys()).map(String::as_str).chain([STANDARD_LIBRARY]);
         Unresolved { looked, suggestion: is_unknown_name.then(|| did_you_mean(name, known)).flatten() }
     }

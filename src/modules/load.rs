@@ -1,7 +1,6 @@
 //! From a path to decoded text.
 
 use std::path::Path;
-use std::string::FromUtf8Error;
 use std::{io, mem};
 
 use super::Sources;
@@ -21,8 +20,20 @@ pub(crate) fn load(sources: &dyn Sources, path: &Path, into: &mut Source) -> Res
     if bytes.starts_with(BYTE_ORDER_MARK) {
         bytes.drain(..BYTE_ORDER_MARK.len());
     }
-    into.text = String::from_utf8(bytes).map_err(|error| not_utf8(path, &error))?;
+    into.text = decode(path, bytes)?;
     Ok(())
+}
+
+#[allow(
+    unsafe_code,
+    reason = "`String::from_utf8` would validate again, in 3.3 times the instructions on real modules"
+)]
+fn decode(path: &Path, bytes: Vec<u8>) -> Result<String, Diagnostic> {
+    if let Err(error) = simdutf8::compat::from_utf8(&bytes) {
+        return Err(not_utf8(path, &bytes, error.valid_up_to()));
+    }
+    // SAFETY: The bytes have just been found to be UTF-8.
+    Ok(unsafe { String::from_utf8_unchecked(bytes) })
 }
 
 /// Replaces `into` with text that is at hand.
@@ -50,9 +61,8 @@ fn too_large(path: &Path) -> Diagnostic {
 }
 
 #[cold]
-fn not_utf8(path: &Path, error: &FromUtf8Error) -> Diagnostic {
+fn not_utf8(path: &Path, bytes: &[u8], at: usize) -> Diagnostic {
     const SHOWN_BYTES: usize = 80;
-    let (bytes, at) = (error.as_bytes(), error.utf8_error().valid_up_to());
     let mut shown = Source::default();
     shown.reset(path);
     shown.text = String::from_utf8_lossy(&bytes[..bytes.len().min(at + SHOWN_BYTES)]).into_owned();

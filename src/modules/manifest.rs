@@ -7,9 +7,8 @@ use rustc_hash::FxHashMap;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::path::{folder_of, has_source_extension};
-use super::sources::simplify;
-use super::{Sources, load};
+use super::path::{folder_of, has_source_extension, joined};
+use super::{Places, Sources, load};
 use crate::base::{Code, Diagnostic, Source, Span};
 
 /// What the manifests of a project say about imports. Paths include the folder of their manifest.
@@ -28,9 +27,9 @@ pub(super) struct Manifest {
 }
 
 impl Manifest {
-    pub fn read(sources: &dyn Sources, path: &Path) -> Result<Self, Diagnostic> {
+    pub fn read(places: &mut Places, path: &Path) -> Result<Self, Diagnostic> {
         let mut source = Source::default();
-        load(sources, path, &mut source)?;
+        load(places.sources, path, &mut source)?;
         let document = parse(&source)?;
         let project = Entry { source: &source, key: "", value: &document };
 
@@ -39,7 +38,7 @@ impl Manifest {
         add_paths(&mut manifest.modules, "", project.get("modules")?)?;
         add_paths(&mut manifest.roots, "", project.get("module_roots")?)?;
         for member in project.list(&["modules", "workspace", "members"])? {
-            manifest.add_member(sources, member)?;
+            manifest.add_member(places, member)?;
         }
         manifest.add_aliases(project.get("aliases")?)?;
         Ok(manifest)
@@ -78,13 +77,13 @@ impl Manifest {
         })
     }
 
-    fn add_member(&mut self, sources: &dyn Sources, member: Entry) -> Result<(), Diagnostic> {
-        let mut path = simplify(sources, &member.path()?);
+    fn add_member(&mut self, places: &mut Places, member: Entry) -> Result<(), Diagnostic> {
+        let mut path = places.simplify(member.path()?);
         if !member.string()?.ends_with(".toml") {
             path.push("hako_module.toml");
         }
         let mut source = Source::default();
-        load(sources, &path, &mut source).map_err(|error| match error.location {
+        load(places.sources, &path, &mut source).map_err(|error| match error.location {
             Some(_) => error,
             None => member.error(error.message),
         })?;
@@ -100,7 +99,7 @@ impl Manifest {
 }
 
 /// The variables of a manifest's `[env]` table, by name.
-pub(crate) fn read_environment(sources: &dyn Sources, path: &Path) -> Result<Vec<(String, String)>, Diagnostic> {
+pub(super) fn read_environment(sources: &dyn Sources, path: &Path) -> Result<Vec<(String, String)>, Diagnostic> {
     let mut source = Source::default();
     load(sources, path, &mut source)?;
     let document = parse(&source)?;
@@ -201,7 +200,7 @@ impl<'a> Entry<'a> {
 
     /// The value as a path that starts in the manifest's folder.
     fn path(self) -> Result<PathBuf, Diagnostic> {
-        Ok(folder_of(self.source.path()).join(self.string()?))
+        Ok(joined(folder_of(self.source.path()), self.string()?))
     }
 
     fn expected(self, kind: &str) -> Diagnostic {

@@ -4,12 +4,16 @@ mod imports;
 mod load;
 mod manifest;
 mod path;
+mod places;
+mod projects;
+mod shelf;
 mod sources;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use imports::{Imports, Unresolved};
 pub(crate) use load::{load, load_text};
-pub(crate) use manifest::read_environment;
-pub(crate) use sources::real_place;
+pub(crate) use places::{PathMap, Place, Places};
+pub(crate) use projects::{ProjectId, Projects};
+pub(crate) use shelf::Shelf;
 pub use sources::{FileSystem, MemorySources, Sources};

@@ -1,5 +1,6 @@
 //! Operations on the text of a path.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 /// Drops every `.`, and every `..` together with the name before it.
@@ -15,6 +16,22 @@ pub(super) fn tidy(path: &Path) -> PathBuf {
         }
     }
     tidied
+}
+
+/// Whether [`tidy`] surely has nothing to drop. This is far quicker than taking the path apart.
+pub(super) fn is_tidy(path: &Path) -> bool {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let starts_plainly = |rest: &[u8]| !matches!(rest, [] | [b'.' | b'/', ..]);
+    cfg!(unix)
+        && !bytes.starts_with(b".")
+        && memchr::memchr_iter(b'/', bytes).all(|at| starts_plainly(&bytes[at + 1..]))
+}
+
+/// As [`Path::join`], with one allocation and not two.
+pub(super) fn joined(folder: &Path, name: impl AsRef<OsStr>) -> PathBuf {
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + name.as_ref().len());
+    path.extend([folder.as_os_str(), name.as_ref()]);
+    path
 }
 
 /// The folder that holds a file; empty for a bare file name.

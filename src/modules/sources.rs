@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use super::path::{folder_of, tidy};
+use super::path::{joined, tidy};
 use crate::base::huge_pages;
 use crate::base::limits::MAX_FILE_BYTES;
 
@@ -22,7 +22,8 @@ pub trait Sources: Sync {
         tidy(path)
     }
 
-    /// The [`identity`](Self::identity) of a file, given that of its folder. A store can override this to save work.
+    /// The [`identity`](Self::identity) of a file or folder, given that of the folder that it is in. A store can
+    /// override this to save work.
     fn identity_within(&self, path: &Path, _folder_identity: &Path) -> PathBuf {
         self.identity(path)
     }
@@ -30,34 +31,6 @@ pub trait Sources: Sync {
     /// The folder where a manifest is looked for first. By default, the one that relative paths start from.
     fn working_directory(&self) -> &Path {
         Path::new("")
-    }
-}
-
-/// The tidiest path of the same file. After a symbolic link, `..` does not undo the name before it.
-pub(super) fn simplify(sources: &dyn Sources, path: &Path) -> PathBuf {
-    let tidied = tidy(path);
-    let undoes_a_name = path
-        .components()
-        .skip_while(|component| !matches!(component, Component::Normal(_)))
-        .any(|component| component == Component::ParentDir);
-    if !undoes_a_name {
-        return tidied;
-    }
-    let identity = sources.identity(path);
-    if identity == sources.identity(&tidied) { tidied } else { identity }
-}
-
-/// Where a file really is: at `path`, unless that is a symbolic link.
-pub(crate) fn real_place(sources: &dyn Sources, path: &Path) -> PathBuf {
-    let folder = sources.identity(folder_of(path));
-    let identity = sources.identity_within(path, &folder);
-    if folder_of(&identity) == folder || identity == tidy(path) {
-        return path.to_owned();
-    }
-    // Messages and depfiles keep to relative paths where they can.
-    match identity.strip_prefix(sources.identity(Path::new(""))) {
-        Ok(relative) if path.is_relative() => relative.to_owned(),
-        _ => identity,
     }
 }
 
@@ -69,7 +42,10 @@ impl Sources for FileSystem {
     /// Fails with [`io::ErrorKind::FileTooLarge`] past the size limit of a source file.
     fn read(&self, path: &Path, into: &mut Vec<u8>) -> io::Result<()> {
         let file = File::open(path)?;
-        read_bounded(&file, file.metadata()?.len(), MAX_FILE_BYTES, into)
+        let metadata = file.metadata()?;
+        // Pipes, devices and the files of `/proc` state no size.
+        let size = Some(metadata.len()).filter(|&size| size > 0 && metadata.is_file());
+        read_bounded(&file, size, MAX_FILE_BYTES, into)
     }
 
     fn is_file(&self, path: &Path) -> bool {
@@ -84,17 +60,17 @@ impl Sources for FileSystem {
     fn identity_within(&self, path: &Path, folder_identity: &Path) -> PathBuf {
         match path.file_name() {
             // Elsewhere, the file system may ignore the case of a name, which only `identity` allows for.
-            Some(name) if cfg!(target_os = "linux") && path.read_link().is_err() => folder_identity.join(name),
+            Some(name) if cfg!(target_os = "linux") && path.read_link().is_err() => joined(folder_identity, name),
             _ => self.identity(path),
         }
     }
 }
 
-/// Pipes and devices state a size of 0, so the limit also applies to what arrives.
-pub(super) fn read_bounded(reader: impl Read, stated_size: u64, limit: usize, into: &mut Vec<u8>) -> io::Result<()> {
-    if stated_size <= limit as u64 {
-        huge_pages::reserve(into, stated_size as usize)?;
-        if reader.take(limit as u64 + 1).read_to_end(into)? <= limit {
+/// Reads at most `limit` bytes. Knowing the size saves the call that would find the end.
+pub(super) fn read_bounded(reader: impl Read, size: Option<u64>, limit: usize, into: &mut Vec<u8>) -> io::Result<()> {
+    if size.is_none_or(|size| size <= limit as u64) {
+        huge_pages::reserve(into, size.unwrap_or(0) as usize)?;
+        if reader.take(size.unwrap_or(limit as u64 + 1)).read_to_end(into)? <= limit {
             return Ok(());
         }
     }

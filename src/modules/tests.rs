@@ -1,7 +1,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::path::tidy;
+use super::path::{is_tidy, tidy};
 use super::sources::read_bounded;
 use super::*;
 use crate::base::{Code, Diagnostic, Source};
@@ -53,9 +53,17 @@ fn project() -> MemorySources {
     FILES.split_whitespace().map(|path| (path, "")).chain(manifests).collect()
 }
 
+fn manifest_for(sources: &MemorySources, entry: &Path) -> Option<PathBuf> {
+    Projects::default().manifest_for(&mut Places::new(sources), entry)
+}
+
+fn discover(sources: &MemorySources, entry: &Path) -> Result<Imports, Diagnostic> {
+    Imports::read(&mut Places::new(sources), manifest_for(sources, entry).as_deref())
+}
+
 fn resolve(sources: &MemorySources, target: &str) -> Result<Option<PathBuf>, Unresolved> {
     let entry = Path::new("app/main.hako");
-    Imports::discover(sources, entry).unwrap().resolve(sources, entry, target)
+    discover(sources, entry).unwrap().resolve(&mut Places::new(sources), entry, target, |_| false)
 }
 
 fn place(error: &Diagnostic) -> String {
@@ -111,11 +119,11 @@ fn an_unresolved_import_says_where_it_looked() {
 fn the_manifest_is_in_the_working_directory_or_the_nearest_above() {
     let entry = Path::new("a/b/c/main.hako");
     let mut sources = MemorySources::default();
-    assert_eq!(Imports::root_for(&sources, entry), None);
-    assert!(Imports::discover(&sources, entry).unwrap().files().is_empty());
+    assert_eq!(manifest_for(&sources, entry), None);
+    assert!(discover(&sources, entry).unwrap().files().is_empty());
     for nearer in ["a/hako.toml", "a/b/nyash.toml", "a/b/hako.toml", "a/b/c/hakorune.toml", "nyash.toml"] {
         sources.insert(nearer, "");
-        assert_eq!(Imports::root_for(&sources, entry), Some(nearer.into()));
+        assert_eq!(manifest_for(&sources, entry), Some(nearer.into()));
     }
 }
 
@@ -125,7 +133,7 @@ fn a_program_outside_the_working_directory_prefers_its_own_manifest() {
     for (entry, manifest) in
         [("../p/src/main.hako", "../p/hako.toml"), ("/q/main.hako", "/q/hako.toml"), ("../r/main.hako", "hako.toml")]
     {
-        assert_eq!(Imports::root_for(&sources, Path::new(entry)), Some(manifest.into()));
+        assert_eq!(manifest_for(&sources, Path::new(entry)), Some(manifest.into()));
     }
 }
 
@@ -137,9 +145,9 @@ fn paths_start_at_their_manifest_whatever_its_line_ends() {
         ("p/m/x.hako", ""),
     ]);
     let entry = Path::new("p/src/main.hako");
-    let imports = Imports::discover(&sources, entry).unwrap();
+    let imports = discover(&sources, entry).unwrap();
     assert_eq!(imports.files(), ["p/hako.toml", "p/m/hako_module.toml"].map(PathBuf::from));
-    assert_eq!(imports.resolve(&sources, entry, "m.x"), Ok(Some("p/m/x.hako".into())));
+    assert_eq!(imports.resolve(&mut Places::new(&sources), entry, "m.x", |_| false), Ok(Some("p/m/x.hako".into())));
 }
 
 #[test]
@@ -155,7 +163,7 @@ fn manifest_errors_have_a_place() {
         (&deep, "hako.toml:", "recurs"),
     ] {
         let sources = MemorySources::from_iter([("hako.toml", manifest), ("m.toml", "[exports]")]);
-        let error = Imports::discover(&sources, Path::new("main.hako")).unwrap_err();
+        let error = discover(&sources, Path::new("main.hako")).unwrap_err();
         assert_eq!(error.code, Code::BadManifest);
         assert!(place(&error).starts_with(at) && error.message.contains(message), "{error:?}");
     }
@@ -187,9 +195,9 @@ fn other_encodings_are_refused_at_their_first_bad_byte() {
 #[test]
 fn reading_stops_at_the_limit() {
     let mut bytes = Vec::new();
-    read_bounded(&[7; 100][..], 100, 100, &mut bytes).unwrap();
+    read_bounded(&[7; 100][..], Some(100), 100, &mut bytes).unwrap();
     assert_eq!((bytes.len(), bytes.capacity()), (100, 100));
-    for stated_size in [0, 101, u64::MAX] {
+    for stated_size in [None, Some(101), Some(u64::MAX)] {
         let error = read_bounded(io::repeat(7), stated_size, 100, &mut Vec::new()).unwrap_err();
         assert_eq!(error.kind(), io::ErrorKind::FileTooLarge);
     }
@@ -199,6 +207,13 @@ fn reading_stops_at_the_limit() {
 fn tidying_keeps_leading_parents() {
     for (path, tidied) in [("./a/./b/../c", "a/c"), ("a/../../b", "../b"), ("../../a", "../../a"), ("/../a", "/a")] {
         assert_eq!(tidy(Path::new(path)).as_os_str(), Path::new(tidied).components().collect::<PathBuf>());
+    }
+}
+
+#[test]
+fn no_path_with_something_to_drop_counts_as_tidy() {
+    for path in ["./a", "a/./b", "a/../b", "a//b", "a/", "a/.", "/..", "//a"] {
+        assert!(!is_tidy(Path::new(path)), "{path}");
     }
 }
 
@@ -212,6 +227,7 @@ fn a_parent_of_a_symbolic_link_is_the_parent_of_its_target() {
     for file in ["real/x.hako", "x.hako"] {
         std::fs::write(at(file), "").unwrap();
     }
-    let found = Imports::default().resolve(&FileSystem, &at("link/main.hako"), "../x.hako");
+    let found =
+        Imports::default().resolve(&mut Places::new(&FileSystem), &at("link/main.hako"), "../x.hako", |_| false);
     assert_eq!(found, Ok(Some(FileSystem.identity(&at("real/x.hako")))));
 }
