@@ -27,7 +27,7 @@ fn main() -> Result<()> {
     // A release build does not verify.
     for stage in Stage::ALL.into_iter().filter(|&stage| stage != Stage::Verify) {
         for subject in &mut warmed {
-            rows.push(subject.measure(stage)?);
+            rows.push(subject.measure(stage));
         }
     }
     for workload in &plan.workloads {
@@ -57,24 +57,29 @@ impl<'a> Warmed<'a> {
         let (mut compiler, inputs, mut order) = (subject.compiler(), subject.inputs(), Order::default());
         let mut compile = || StageAllocations::during(allocated, |observer| compiler.check(&inputs, Some(observer))).0;
         let (cold, warm) = (compile(), compile());
-        compiler.check(&inputs, Some(&mut order))?;
+        let verdict = compiler.check(&inputs, Some(&mut order));
+        // A user's corpus may have errors. In a generated one, they are hakoc's.
+        if subject.files.is_some() {
+            verdict?;
+        }
         Ok(Self { subject, compiler, cold, warm, order })
     }
 
     /// Compiles once more, collecting in one stage only. A dump at every boundary would take far longer.
-    fn measure(&mut self, stage: Stage) -> Result<Row> {
+    fn measure(&mut self, stage: Stage) -> Row {
         let inputs = self.subject.inputs();
         let mut collector = Collector { wanted: stage, upcoming: self.order.0.iter(), is_collecting: false };
         collector.enter_next_stage();
-        self.compiler.check(&inputs, Some(&mut collector))?;
+        // The verdict is the one that `new` has seen.
+        let _ = self.compiler.check(&inputs, Some(&mut collector));
         dump_stats(None);
-        Ok(Row {
+        Row {
             stage: stage.to_string(),
             input: self.subject.name.clone(),
             instructions: 0,
             cold_allocations: self.cold[stage].blocks,
             warm_allocations: Some(self.warm[stage].blocks),
-        })
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The verdict on two sets of counts.
 
-use std::fmt;
+use std::{fmt, iter};
 
 use super::measure::Row;
 use crate::table::Table;
@@ -43,7 +43,10 @@ impl<'a> Comparison<'a> {
     }
 
     fn cells(&self, after: &Row) -> [String; 5] {
-        let before = self.counterpart(after).unwrap_or(after);
+        let Some(before) = self.counterpart(after) else {
+            let [instructions, cold, warm] = counts(after);
+            return [instructions, "new".into(), cold, warm, "FAIL".into()];
+        };
         let change = (after.instructions as f64 - before.instructions as f64) / before.instructions.max(1) as f64;
         let count = |before: Option<u64>, after: Option<u64>| match (before, after) {
             (Some(before), Some(after)) if before != after => format!("{before} → {after}"),
@@ -61,13 +64,37 @@ impl<'a> Comparison<'a> {
 
 impl fmt::Display for Comparison<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for rows in self.after.chunk_by(|one, other| one.stage == other.stage) {
-            let stage = &*rows[0].stage;
-            let mut table =
-                Table::new([stage, "instructions", "change", "cold allocations", "warm allocations", "verdict"]);
-            rows.iter().for_each(|row| table.row(&row.input, self.cells(row)));
-            writeln!(f, "{table}")?;
-        }
-        Ok(())
+        let headings = ["instructions", "change", "cold allocations", "warm allocations", "verdict"];
+        write_tables(f, self.after, headings, |row| self.cells(row))
     }
+}
+
+/// Counts that were compared with nothing. It displays as a table for each stage.
+pub struct Counts<'a>(pub &'a [Row]);
+
+impl fmt::Display for Counts<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write_tables(f, self.0, ["instructions", "cold allocations", "warm allocations"], counts)
+    }
+}
+
+fn counts(row: &Row) -> [String; 3] {
+    let warm = row.warm_allocations.map(|count| count.to_string());
+    [row.instructions.to_string(), row.cold_allocations.to_string(), warm.unwrap_or_default()]
+}
+
+fn write_tables<const N: usize>(
+    f: &mut fmt::Formatter,
+    rows: &[Row],
+    headings: [&str; N],
+    cells: impl Fn(&Row) -> [String; N],
+) -> fmt::Result {
+    for rows in rows.chunk_by(|one, other| one.stage == other.stage) {
+        let mut table = Table::new(iter::once(&*rows[0].stage).chain(headings));
+        for row in rows {
+            table.row(&row.input, cells(row));
+        }
+        writeln!(f, "{table}")?;
+    }
+    Ok(())
 }

@@ -13,9 +13,22 @@ use crate::process::{command, output, repository};
 
 /// The lines of `/proc/cpuinfo` that decide which routines libc and memchr pick, on x86 and on Arm.
 const PROCESSOR_FIELDS: [&str; 5] = ["model name", "flags", "cache size", "Features", "CPU part"];
+/// A digest of what is compiled and run, wherever it lies. Baselines of release 0.1.0 lack it.
+const TEXTS: &str = "texts";
+/// The same together with its paths, which count because the work of resolving one grows with its length.
+const INPUTS: &str = "inputs";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Conditions(BTreeMap<String, String>);
+
+/// How the present conditions differ from the recorded ones.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Differences<'a> {
+    /// Whether what is compiled and run has changed.
+    pub inputs: bool,
+    /// The names of the other conditions that have changed, or were not recorded.
+    pub setting: Vec<&'a str>,
+}
 
 impl Conditions {
     pub fn present(plan: &Plan) -> Result<Self> {
@@ -23,20 +36,28 @@ impl Conditions {
             let text = output(command(program, ["--version"]).current_dir(repository()))?;
             Ok(text.lines().next().unwrap_or_default().to_owned())
         };
+        let (inputs, texts) = input_digests(plan)?;
         let conditions = [
             ("rustc", version("rustc")?),
             ("libc", version("ldd")?),
             ("valgrind", version("valgrind")?),
             ("processor", processor()?),
             ("build flags", build_flags()),
-            ("inputs", inputs(plan)?),
+            (INPUTS, inputs),
+            (TEXTS, texts),
         ];
         Ok(Self(conditions.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()))
     }
 
-    /// The names of the conditions that were different, or not recorded.
-    pub fn differences(&self, recorded: &Self) -> Vec<&str> {
-        self.0.iter().filter(|&(name, value)| recorded.0.get(name) != Some(value)).map(|(name, _)| &**name).collect()
+    pub fn differences(&self, recorded: &Self) -> Differences<'_> {
+        let differs = |name: &str| self.0.get(name) != recorded.0.get(name);
+        let inputs = differs(if recorded.0.contains_key(TEXTS) { TEXTS } else { INPUTS });
+        let others = self.0.keys().map(String::as_str).filter(|name| ![INPUTS, TEXTS].contains(name));
+        let mut setting = Vec::from_iter(others.filter(|name| differs(name)));
+        if !inputs && differs(INPUTS) {
+            setting.push("the paths of the inputs");
+        }
+        Differences { inputs, setting }
     }
 }
 
@@ -54,18 +75,28 @@ fn build_flags() -> String {
     flags.join(" ")
 }
 
-/// A digest of the plan, and of the files on disk that it leads to. Where those are matters too, since the time to
-/// resolve a path grows with its length.
-fn inputs(plan: &Plan) -> Result<String> {
-    let mut files = Vec::new();
-    for subject in plan.subjects.iter().filter(|subject| subject.files.is_none()) {
+/// The digests for [`INPUTS`] and [`TEXTS`]: of the plan, and of the files on disk that it leads to.
+pub(super) fn input_digests(plan: &Plan) -> Result<(String, String)> {
+    let (mut files, mut texts) = (Vec::new(), vec![digest(serde_json::to_string(&plan.workloads)?)]);
+    for subject in &plan.subjects {
+        if let Some(generated) = &subject.files {
+            texts.extend(generated.values().map(digest));
+            continue;
+        }
         let mut compiler = subject.compiler();
-        compiler.check(&subject.inputs(), None)?;
+        if let Err(errors) = compiler.check(&subject.inputs(), None) {
+            eprintln!("The corpus is measured as far as it compiles; `hakoc --check` finds {} error(s).", errors.len());
+        }
         for path in compiler.dependencies() {
-            files.push(digest((path.canonicalize()?, fs::read(path)?)));
+            // A file that cannot be read is one of those errors.
+            let text = fs::read(path).unwrap_or_default();
+            texts.push(digest(&text));
+            files.push(digest((path.canonicalize().unwrap_or_default(), text)));
         }
     }
-    Ok(digest((serde_json::to_string(plan)?, files)))
+    // Another release may find the files in another order.
+    texts.sort();
+    Ok((digest((serde_json::to_string(plan)?, files)), digest(texts)))
 }
 
 fn digest(value: impl Hash) -> String {

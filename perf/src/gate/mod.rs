@@ -1,13 +1,14 @@
 //! `cargo perf gate`: fails when the code runs more instructions or allocates more often than its baseline.
 //!
-//! Counts are comparable only under the same conditions. Where those of the baseline do not hold, its code is taken
-//! from git, built and measured afresh.
+//! Counts are comparable only under the same conditions. On another machine, the baseline's code is taken from git,
+//! built and measured afresh.
 
 mod baseline;
 mod compare;
 mod conditions;
 mod history;
 pub mod measure;
+mod reference;
 #[cfg(test)]
 mod tests;
 
@@ -16,10 +17,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use self::baseline::Baseline;
-use self::compare::Comparison;
+use self::compare::{Comparison, Counts};
 use self::conditions::Conditions;
 use self::history::Code;
 use self::measure::{Plan, Row};
+use self::reference::Reference;
 use crate::process::repository;
 
 /// The command's arguments.
@@ -50,13 +52,43 @@ pub fn run(args: &Args) -> Result<()> {
     let Some(baseline) = baseline else {
         let accepted = Baseline::new(Code::of_working_tree(repository())?, conditions, plan.measure(repository())?);
         accepted.write(&path)?;
-        print!("{}", Comparison::new(&accepted.rows, &accepted.rows));
+        print!("{}", Counts(&accepted.rows));
         println!("Wrote {}. Commit the code as it is now, for other machines to rebuild.", path.display());
         return Ok(());
     };
+    let differences = conditions.differences(&baseline.conditions);
+    let is_same_code = || Ok(baseline.code == Code::of_working_tree(repository())?);
+    let reference = if args.baseline.is_none() && !args.corpus.is_empty() {
+        Reference::for_new_corpus(is_same_code()?)?
+    } else {
+        Reference::for_baseline(&differences, is_same_code)?
+    };
     let rows = plan.measure(repository())?;
-    let reference = comparable_rows(baseline, &conditions, &plan, &rows)?;
-    let comparison = Comparison::new(&reference, &rows);
+    match reference {
+        Reference::Recorded => {
+            let note = if differences.inputs { ", though the inputs have changed since" } else { "" };
+            println!("Comparing with the recorded counts{note}.\n");
+            judge(&baseline.rows, &rows)
+        }
+        Reference::Rebuilt => {
+            let commit = baseline.code.find_commit(repository())?;
+            println!("Comparing with the baseline's code, from commit {commit}, measured here on these inputs.\n");
+            let folder = history::check_out(repository(), &commit)?;
+            judge(&plan.measure(&folder).context("cannot measure the baseline's code")?, &rows)
+        }
+        Reference::Nothing => {
+            print!("{}", Counts(&rows));
+            println!(
+                "Nothing was compared: the code and the inputs are the baseline's, and it differs only in {}.",
+                differences.setting.join(", ")
+            );
+            Ok(())
+        }
+    }
+}
+
+fn judge(before: &[Row], after: &[Row]) -> Result<()> {
+    let comparison = Comparison::new(before, after);
     print!("{comparison}");
     let failures = comparison.failures();
     ensure!(
@@ -66,20 +98,4 @@ pub fn run(args: &Args) -> Result<()> {
     );
     println!("The gate passed.");
     Ok(())
-}
-
-/// The counts of the baseline's code under the present conditions.
-fn comparable_rows(baseline: Baseline, conditions: &Conditions, plan: &Plan, present: &[Row]) -> Result<Vec<Row>> {
-    let differences = conditions.differences(&baseline.conditions);
-    if differences.is_empty() {
-        return Ok(baseline.rows);
-    }
-    eprintln!("The baseline's counts do not apply here: it differs in {}.", differences.join(", "));
-    if baseline.code == Code::of_working_tree(repository())? {
-        eprintln!("Its code is the present code, so nothing can have regressed.");
-        return Ok(present.to_vec());
-    }
-    let commit = baseline.code.find_commit(repository())?;
-    eprintln!("Measuring its code, from commit {commit}.");
-    plan.measure(&history::check_out(repository(), &commit)?).context("cannot measure the baseline's code")
 }

@@ -1,5 +1,6 @@
 use std::fs;
 
+use super::conditions::{Differences, input_digests};
 use super::history::{check_out, git};
 use super::measure::least_of_repeats;
 use super::*;
@@ -79,7 +80,58 @@ fn a_later_format_is_refused_by_its_number() {
 fn changed_and_unrecorded_conditions_are_differences() -> Result<()> {
     let recorded = serde_json::from_str(r#"{"rustc": "1.95", "libc": "2.36"}"#)?;
     let present: Conditions = serde_json::from_str(r#"{"rustc": "1.96", "libc": "2.36", "linker": "lld"}"#)?;
-    assert_eq!(present.differences(&recorded), ["linker", "rustc"]);
+    assert_eq!(present.differences(&recorded), Differences { inputs: false, setting: vec!["linker", "rustc"] });
+    Ok(())
+}
+
+/// What the gate compares with, given the recorded conditions.
+fn reference(recorded: &str, is_same_code: bool) -> Result<Reference> {
+    let present: Conditions = serde_json::from_str(r#"{"rustc": "a", "inputs": "a", "texts": "a"}"#)?;
+    Reference::for_baseline(&present.differences(&serde_json::from_str(recorded)?), || Ok(is_same_code))
+}
+
+#[test]
+fn changed_inputs_meet_the_recorded_counts_or_are_refused() -> Result<()> {
+    for inputs in [r#""inputs": "b", "texts": "b""#, r#""inputs": "b""#] {
+        for is_same_code in [false, true] {
+            assert_eq!(reference(&format!(r#"{{"rustc": "a", {inputs}}}"#), is_same_code)?, Reference::Recorded);
+            let refusal = reference(&format!(r#"{{"rustc": "b", {inputs}}}"#), is_same_code).unwrap_err();
+            assert!(refusal.to_string().contains("not comparable"));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_same_inputs_are_measured_afresh_elsewhere() -> Result<()> {
+    assert_eq!(reference(r#"{"rustc": "a", "inputs": "a"}"#, false)?, Reference::Recorded);
+    for elsewhere in [r#"{"rustc": "b", "inputs": "a"}"#, r#"{"rustc": "a", "inputs": "b", "texts": "a"}"#] {
+        assert_eq!(reference(elsewhere, false)?, Reference::Rebuilt);
+        assert_eq!(reference(elsewhere, true)?, Reference::Nothing);
+    }
+    assert!(Reference::for_new_corpus(true).is_err());
+    Ok(())
+}
+
+#[test]
+fn counts_without_a_counterpart_show_no_change() {
+    let rows = [row("parse", 1_000, 5, 0)];
+    for table in [Counts(&rows).to_string(), Comparison::new(&[], &rows).to_string()] {
+        assert!(table.contains("1000") && !table.contains('%') && !table.contains("ok"), "{table}");
+    }
+}
+
+#[test]
+fn a_corpus_may_have_errors_and_its_texts_are_known_wherever_it_lies() -> Result<()> {
+    let digests = |good: &str| {
+        let folder = tempfile::tempdir()?;
+        fs::write(folder.path().join("good.hako"), good)?;
+        fs::write(folder.path().join("broken.hako"), "using absent\nprint(")?;
+        fs::write(folder.path().join("binary.hako"), b"\xFF")?;
+        input_digests(&Plan::for_corpus(&[folder.path().to_owned()])?)
+    };
+    let (first, moved, edited) = (digests("print(1)")?, digests("print(1)")?, digests("print(2)")?);
+    assert!(first.0 != moved.0 && first.1 == moved.1 && first.1 != edited.1);
     Ok(())
 }
 
