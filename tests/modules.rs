@@ -143,3 +143,26 @@ fn a_large_tree_costs_two_questions_for_a_file_and_keeps_each_files_text() {
     }
     assert_eq!(compiler.compile_str("a.hako", "print(1)").unwrap().sources()[0].text(), "print(1)");
 }
+
+#[test]
+fn an_identity_need_not_be_a_path_of_the_store() {
+    struct Keyed(MemorySources);
+
+    impl Sources for Keyed {
+        fn read(&self, path: &Path, into: &mut Vec<u8>) -> std::io::Result<()> {
+            self.0.read(path, into)
+        }
+
+        fn is_file(&self, path: &Path) -> bool {
+            self.0.is_file(path)
+        }
+
+        fn identity(&self, path: &Path) -> PathBuf {
+            format!("key:{}", self.0.identity(path).display()).replace('/', ":").into()
+        }
+    }
+
+    let files = [("app/main.hako", "using near"), ("app/near.hako", "using \"../app/main.hako\"")];
+    let program = Compiler::new().sources(Keyed(files.into_iter().collect())).compile_file("app/main.hako").unwrap();
+    assert_eq!(program.sources().len(), 2);
+}

@@ -35,7 +35,8 @@ impl<'a> Places<'a> {
         let sources = self.sources;
         let folder = self.of_folder(folder_of(path));
         let identity = sources.identity_within(path, folder);
-        if folder_of(&identity) == folder || identity == tidy(path) {
+        // A store's identities need not be paths that it can read, and then they tell of no link.
+        if folder_of(&identity) == folder || identity == tidy(path) || !sources.is_file(&identity) {
             return Place { identity, link_target: None };
         }
         // Messages and depfiles keep to relative paths where they can.
