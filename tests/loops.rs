@@ -125,12 +125,24 @@ fn lookup_is_direct_then_promoted_and_never_by_name() {
     inspect(&text, |stages| {
         let named =
             |name: &str| stages.bindings.iter().find(|(_, binding)| &stages.symbols[binding.name] == name).unwrap().0;
-        let env = stages.loops.condition_env(stages.structured.loops.iter().next().unwrap().0);
         let describe = |id: BindingId| (stages.bindings.label(id, stages.symbols).to_string(), id == named("is_pos"));
-        found.extend(["p", "pos", "is_pos", "ch"].map(|name| env.lookup(named(name)).map(describe)));
+        for (arm, name) in stages.structured.arms.values().zip(["pos", "is_pos"]) {
+            let env = stages.loops.condition_env(arm.condition);
+            found.extend(["p", name].map(|name| describe(env.lookup(named(name)).unwrap())));
+        }
     });
-    let label = |name: &str, is_users| Some((name.to_owned(), is_users));
-    assert_eq!(found, [label("p", false), label("is_pos", false), label("is_pos", true), None]);
+    let label = |name: &str, is_users| (name.to_owned(), is_users);
+    assert_eq!(found, [label("p", false), label("is_pos", false), label("p", false), label("is_pos", true)]);
+}
+
+#[test]
+fn describing_loops_leaves_the_mir_as_it_is() {
+    let input = Input::Text { name: "loops.hako", text: include_str!("programs/promotion/json_loops.hako") };
+    let mir = |observer: Option<&mut dyn Observer>| {
+        let program = Compiler::new().compile(input, observer).unwrap();
+        program.functions().map(|function| format!("{:?}", function.graph())).collect::<Vec<_>>()
+    };
+    assert_eq!(mir(None), mir(Some(&mut Watch(|_: &Stages| {}))));
 }
 
 #[test]

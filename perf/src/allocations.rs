@@ -67,6 +67,10 @@ impl Observer for StageAllocations {
         let since = now - std::mem::replace(&mut self.last, now);
         self.stages[stage as usize] = [self[stage], since].into_iter().sum();
     }
+
+    fn inspects_functions(&self) -> bool {
+        false
+    }
 }
 
 impl Index<Stage> for StageAllocations {

@@ -22,6 +22,14 @@ pub(crate) fn reserve<T>(buffer: &mut Vec<T>, additional: usize) -> Result<(), T
     Ok(())
 }
 
+/// Makes room for a number of items that is only a guess. Room that stays unused costs nothing, except for the rest
+/// of a huge page, so the buffer gets those only if it is likely to fill most of one.
+pub(crate) fn expect<T>(buffer: &mut Vec<T>, additional: usize) {
+    let is_large = additional.saturating_mul(size_of::<T>()) >= HUGE_PAGE / 4 * 3;
+    // Without the room, the buffer grows as it is filled.
+    let _ = if is_large { reserve(buffer, additional) } else { buffer.try_reserve(additional) };
+}
+
 #[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
 #[allow(unsafe_code, reason = "filling 10 MB of fresh memory takes 0.3 ms with this advice, and 4.8 ms without")]
 fn advise(start: *mut u8, bytes: usize) {

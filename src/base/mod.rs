@@ -23,5 +23,5 @@ pub use operator::{BinaryOp, CompareOp, UnaryOp};
 pub(crate) use render::{Report, ReportKind, separated};
 pub use source::{FileId, Location, Pos, Source, Span};
 pub(crate) use suggest::did_you_mean;
+pub(crate) use symbol::known;
 pub use symbol::{Interner, Symbol};
-pub(crate) use symbol::{ShortWord, known};

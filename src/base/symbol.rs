@@ -1,15 +1,15 @@
 //! Interned text: names, string literals and the digits of wide numbers.
 
-use std::hash::BuildHasher;
+use std::hash::Hasher;
 use std::ops::{Index, Range};
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 
 /// A piece of text in an [`Interner`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Symbol(pub(super) u32);
+pub struct Symbol(pub(crate) u32);
 
 impl Symbol {
     pub(crate) const fn index(self) -> usize {
@@ -57,42 +57,13 @@ known_symbols! {
     MAIN = "main", MAIN_BOX = "Main", MIR = "__mir__", SUBSTRING = "substring",
 }
 
-/// A word of at most 15 bytes, padded with zeros: a key that compares without touching the text.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct ShortWord([u64; 2]);
-
-impl ShortWord {
-    /// The first `len` bytes of `window`, where `len` is from 1 to 15.
-    #[inline]
-    pub(crate) fn new(window: [u8; 16], len: usize) -> Self {
-        static MASKS: [u128; 16] = {
-            let (mut masks, mut len) = ([0; 16], 0);
-            while len < 16 {
-                masks[len] = (1 << (8 * len)) - 1;
-                len += 1;
-            }
-            masks
-        };
-        let bits = u128::from_le_bytes(window) & MASKS[len];
-        Self([bits as u64, (bits >> 64) as u64])
-    }
-
-    fn cache_line(self) -> usize {
-        let mixed = (self.0[0] ^ self.0[1].rotate_left(23)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (mixed >> (64 - RECENT_WORDS.ilog2())) as usize
-    }
-}
-
-const RECENT_WORDS: usize = 512;
-
 /// Gives equal texts equal [`Symbol`]s. Index it with a symbol to get the text back.
 pub struct Interner {
     text: String,
     /// Symbol `n` is `text[bounds[n]..bounds[n + 1]]`.
     bounds: Vec<u32>,
-    /// Each symbol with the top half of its hash, so that growing never reads the text.
+    /// Each symbol with half of its hash, so that growing never reads the text.
     table: HashTable<(Symbol, u32)>,
-    recent: Box<[(ShortWord, Symbol); RECENT_WORDS]>,
 }
 
 impl Default for Interner {
@@ -101,7 +72,6 @@ impl Default for Interner {
             text: String::with_capacity(1024),
             bounds: Vec::with_capacity(256),
             table: HashTable::with_capacity(200),
-            recent: Box::new([Default::default(); RECENT_WORDS]),
         };
         interner.reset();
         interner
@@ -109,16 +79,26 @@ impl Default for Interner {
 }
 
 impl Interner {
+    pub(crate) fn without_known_symbols() -> Self {
+        Self { text: String::new(), bounds: vec![0], table: HashTable::new() }
+    }
+
     /// Forgets all but the known symbols, and keeps the capacity.
     pub(crate) fn reset(&mut self) {
         self.text.clear();
         self.bounds.clear();
         self.bounds.push(0);
         self.table.clear();
-        self.recent.fill(Default::default());
         for text in known::TEXTS {
             self.intern(text);
         }
+    }
+
+    /// Makes room for this many more symbols.
+    pub(crate) fn reserve(&mut self, symbols: usize) {
+        self.text.reserve(32 * symbols);
+        self.bounds.reserve(symbols);
+        self.table.reserve(symbols, |&(_, hash)| widen(hash));
     }
 
     pub(crate) fn intern(&mut self, text: &str) -> Symbol {
@@ -137,17 +117,6 @@ impl Interner {
                 symbol
             }
         }
-    }
-
-    /// The symbol of a word, if it is in a small cache of recent ones.
-    #[inline]
-    pub(crate) fn recall(&self, word: ShortWord) -> Option<Symbol> {
-        let (recent, symbol) = self.recent[word.cache_line()];
-        ((recent.0[0] ^ word.0[0]) | (recent.0[1] ^ word.0[1]) == 0).then_some(symbol)
-    }
-
-    pub(crate) fn remember(&mut self, word: ShortWord, symbol: Symbol) {
-        self.recent[word.cache_line()] = (word, symbol);
     }
 
     /// The symbol of `text`, if it has one.
@@ -173,7 +142,9 @@ fn range(bounds: &[u32], symbol: Symbol) -> Range<usize> {
 }
 
 fn short_hash(text: &str) -> u32 {
-    (FxBuildHasher.hash_one(text) >> 32) as u32
+    let mut hasher = FxHasher::default();
+    hasher.write(text.as_bytes());
+    hasher.finish() as u32
 }
 
 /// The table takes its bucket from the low bits of a hash and its tag from the high ones.

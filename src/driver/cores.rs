@@ -19,8 +19,9 @@ impl Home {
         use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
         let Ok(allowed) = sched_getaffinity(None) else { return };
         let cores = (0..CpuSet::MAX_CPU).map(|step| (self.0 + step) % CpuSet::MAX_CPU);
+        let Some(core) = cores.filter(|&core| allowed.is_set(core)).nth(nth) else { return };
         let mut target = CpuSet::new();
-        cores.filter(|&core| allowed.is_set(core)).nth(nth).inspect(|&core| target.set(core));
+        target.set(core);
         let _ = sched_setaffinity(None, &target).and_then(|()| sched_setaffinity(None, &allowed));
     }
 }

@@ -23,6 +23,11 @@ pub trait Observer {
 
     /// A function has been through every stage. Its lambdas follow it.
     fn function(&mut self, _stages: &Stages) {}
+
+    /// Whether to call [`Self::function`]. Describing loops for it takes time, so an observer that measures says no.
+    fn inspects_functions(&self) -> bool {
+        true
+    }
 }
 
 /// A step of compilation.
@@ -155,6 +160,10 @@ impl Stages<'_> {
 pub(super) struct Watch<'a, 'o>(pub Option<&'a mut (dyn Observer + 'o)>);
 
 impl Watch<'_, '_> {
+    pub fn inspects_functions(&self) -> bool {
+        self.0.as_ref().is_some_and(|observer| observer.inspects_functions())
+    }
+
     #[inline]
     pub fn finished(&mut self, stage: Stage, nodes: usize) {
         if let Some(observer) = &mut self.0 {

@@ -38,8 +38,8 @@ impl Pool {
 
     pub fn compile(&mut self, batch: Batch<impl Iterator<Item = (FileId, bool)> + Clone>, watch: &mut Watch) {
         let Batch { files, sources, shards, settings } = batch;
-        let useful =
-            files.clone().map(|(file, _)| sources[file.index()].text().len()).sum::<usize>() / BYTES_PER_THREAD;
+        let bytes: usize = files.clone().map(|(file, _)| sources[file.index()].text().len()).sum();
+        let useful = bytes / BYTES_PER_THREAD;
         let threads = match settings.options.jobs {
             _ if useful < 2 || watch.0.is_some() => 1,
             jobs => jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from).min(useful),
@@ -52,7 +52,9 @@ impl Pool {
             let tasks = files.clone().flat_map(|(file, is_input)| {
                 split(sources[file.index()].text(), CHUNK_BYTES).map(move |chunk| Task { file, is_input, chunk })
             });
-            finished = self.run_tasks(&tasks.collect::<Vec<_>>(), threads, sources, shards, settings);
+            finished = self.run_tasks(&tasks.collect::<Vec<_>>(), threads, bytes, sources, shards, settings);
+        } else if useful > 0 {
+            self.workers[0].reserve_for_source(&mut shards[0], bytes);
         }
         let mut finished = finished.into_iter().peekable();
         for (file, is_input) in files {
@@ -76,12 +78,14 @@ impl Pool {
         &mut self,
         tasks: &[Task],
         threads: usize,
+        bytes: usize,
         sources: &[Source],
         shards: &mut [Shard],
         settings: Settings,
     ) -> Vec<Part> {
         let next = AtomicUsize::new(0);
         let work = |(index, (worker, shard)): (usize, (&mut Worker, &mut Shard))| {
+            worker.reserve_for_source(shard, bytes / threads);
             while let Some(&task) = tasks.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let job = Job { task, source: &sources[task.file.index()], settings, watch: &mut Watch(None) };
                 let part = worker.compile(job, index, shard);
@@ -100,7 +104,9 @@ impl Pool {
                 // It can move only once it has run.
                 thread::yield_now();
             }
-            own.map(work);
+            if let Some(own) = own {
+                work(own);
+            }
         });
         let mut parts: Vec<_> = self.workers.iter_mut().flat_map(|worker| worker.finished.drain(..)).collect();
         parts.sort_unstable_by_key(|part| (part.task.file, part.task.chunk.start.offset));

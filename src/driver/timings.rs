@@ -53,6 +53,10 @@ impl Observer for Timings {
         timing.time += now - std::mem::replace(&mut self.last, now);
         timing.nodes += nodes;
     }
+
+    fn inspects_functions(&self) -> bool {
+        false
+    }
 }
 
 impl fmt::Display for Timings {

@@ -91,9 +91,21 @@ pub(super) struct Job<'a, 'w, 'o> {
 
 impl Worker {
     pub fn clear(&mut self) {
+        self.parse_buffers.forget_symbols();
         self.declarations.clear();
         self.pipeline.functions.clear();
         self.pipeline.requirements.clear();
+    }
+
+    /// Makes room for what this much source is likely to give.
+    pub fn reserve_for_source(&mut self, shard: &mut Shard, bytes: usize) {
+        // A huge file may well be one string.
+        let bytes = bytes.min(32 << 20);
+        shard.pools.reserve_for_source(bytes);
+        shard.symbols.reserve(bytes / 256);
+        self.declarations.reserve(bytes / 128);
+        self.pipeline.functions.reserve(bytes / 256);
+        self.pipeline.requirements.list.reserve(bytes / 128);
     }
 
     /// Compiles a chunk into a shard. `worker` is the index of both.
@@ -163,8 +175,9 @@ impl Pipeline {
             self.makes_weak |= structured::build(inputs, &mut self.build_buffers, &mut self.structured);
             job.watch.finished(Stage::Structured, self.structured.insts.len() + self.structured.nodes.len());
 
+            let (promote, describe) = (options.promote, options.strict_loops || job.watch.inspects_functions());
             let context =
-                loops::Context { function: &mut self.structured, bindings, symbols, scratch, promote: options.promote };
+                loops::Context { function: &mut self.structured, bindings, symbols, scratch, promote, describe };
             loops::analyze(context, &mut self.loops);
             if options.strict_loops {
                 self.loops.refuse_unpromoted(bindings, symbols, problems);
@@ -195,7 +208,9 @@ impl Pipeline {
                 );
                 job.watch.finished(Stage::Verify, 1);
             }
-            if let Some(observer) = &mut job.watch.0 {
+            if let Some(observer) = &mut job.watch.0
+                && observer.inspects_functions()
+            {
                 let name = &kind.qualify(owner.map(|owner| &symbols[owner]), &symbols[declarations[declaration].name]);
                 let Self { bindings, structured, loops, .. } = &*self;
                 let (source, is_input) = (job.source, job.task.is_input);
@@ -226,7 +241,7 @@ impl Pipeline {
             job.watch.finished(Stage::Normalized, graph.insts.len() + graph.blocks.len());
             mir::append(graph, out);
         } else {
-            mir::lower_structured(&self.structured, &mut self.reference);
+            mir::lower_structured(&self.structured, &self.loops, &mut self.reference);
             mir::append(self.reference.graph(), out);
         }
         is_normalized

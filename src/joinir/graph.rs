@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Inst, Note, Op, Operand, Operands, ValueId};
-use crate::base::Pos;
+use crate::base::{Pos, huge_pages};
 
 /// A block, by its place in its function. The entry is the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,6 +21,7 @@ impl BlockId {
 
 /// How control leaves a block of MIR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub enum Terminator {
     /// Goes to a block, assigning all of its parameters at once.
     Jump(BlockId, Operands),
@@ -28,12 +29,12 @@ pub enum Terminator {
     Branch {
         /// The value tested. One that has no truth, such as `null`, is a runtime error.
         condition: Operand,
+        /// The position of the condition.
+        pos: Pos,
         /// Where to go if it is true.
         then: BlockId,
         /// Where to go if it is false.
         otherwise: BlockId,
-        /// The position of the condition.
-        pos: Pos,
     },
     /// Goes to `body`. Until the matching `EndTry`, a runtime error goes to `handler`, which comes after
     /// every block of the body. No `Return` stands between a `Try` and its `EndTry`.
@@ -102,6 +103,16 @@ impl<Tail> GraphPools<Tail> {
         self.positions.clear();
         self.spilled.clear();
         self.notes.clear();
+    }
+
+    /// Makes room for the functions of this much source, if it is dense code. Most of a compilation's fresh memory
+    /// is here, and growing step by step would fill much of it twice.
+    pub fn reserve_for_source(&mut self, bytes: usize) {
+        huge_pages::expect(&mut self.blocks, bytes / 44);
+        huge_pages::expect(&mut self.insts, bytes / 22);
+        huge_pages::expect(&mut self.positions, bytes / 22);
+        huge_pages::expect(&mut self.spilled, bytes / 32);
+        huge_pages::expect(&mut self.notes, bytes / 64);
     }
 
     /// The present end of the pools.

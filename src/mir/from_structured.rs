@@ -1,17 +1,24 @@
 //! The reference route: Structured JoinIR straight to MIR, with every variable in a slot.
 //!
-//! It relies on no analysis and makes no block parameters, so tests compare the canonical route against it.
+//! It relies on no liveness and makes no block parameters, so tests compare the canonical route against it.
 
 use crate::base::{List, Pos};
+use crate::joinir::loops::LoopAnalysis;
 use crate::joinir::structured::{Block, Condition, ConditionKind, Node, Structured};
 use crate::joinir::{BlockId, GraphBuilder, GraphPools, Inst, Op, Operand, OperandKind, Operands, SlotId, Terminator};
 use crate::resolve::BindingId;
 
 #[inline(never)]
-pub(crate) fn lower_structured(function: &Structured, out: &mut GraphPools<Terminator>) {
+pub(crate) fn lower_structured(function: &Structured, analysis: &LoopAnalysis, out: &mut GraphPools<Terminator>) {
     let results = vec![Operand::NULL; function.insts.len()];
-    let mut lowering =
-        Lowering { function, graph: GraphBuilder::new(out), results, loops: Vec::new(), cleanups: Vec::new() };
+    let mut lowering = Lowering {
+        function,
+        analysis,
+        graph: GraphBuilder::new(out),
+        results,
+        loops: Vec::new(),
+        cleanups: Vec::new(),
+    };
     lowering.graph.open();
     let params: Vec<_> = function.params.iter().map(|&binding| (binding, lowering.graph.param())).collect();
     for (binding, value) in params {
@@ -28,6 +35,8 @@ type Label = Vec<BlockId>;
 
 struct Lowering<'a> {
     function: &'a Structured,
+    /// Only for the carriers of promoted tests.
+    analysis: &'a LoopAnalysis,
     graph: GraphBuilder<'a, Terminator>,
     results: Vec<Operand>,
     /// The header and the exit of each enclosing loop.
@@ -87,7 +96,9 @@ impl Lowering<'_> {
                     let jump = self.jump(BlockId::PENDING);
                     self.cleanups.last_mut().expect("in protected code").extend(jump);
                 }
-                Node::Continue => drop(self.jump(self.loops.last().expect("in a loop").0)),
+                Node::Continue => {
+                    self.jump(self.loops.last().expect("in a loop").0);
+                }
                 Node::Return(value) => {
                     let value = self.load(value, Pos::default());
                     self.graph.close(Terminator::Return(value));
@@ -114,7 +125,7 @@ impl Lowering<'_> {
             };
             if let Some(target) = function.target(id) {
                 self.store(target, self.results[index], pos);
-                if let Some(local) = function.holder(target) {
+                if let Some(local) = function.holder(index, Some(target)) {
                     self.graph.note(Op::Hold(local), self.results[index]);
                 }
             }
@@ -132,6 +143,7 @@ impl Lowering<'_> {
                 if !self.graph.is_open() {
                     return Label::new();
                 }
+                let value = self.analysis.condition_env(condition).resolve(value);
                 let (condition, next) = (self.load(value, pos), self.block_after(1));
                 let (then, otherwise) = if wanted { (next, BlockId::PENDING) } else { (BlockId::PENDING, next) };
                 let branch = self.graph.close(Terminator::Branch { condition, then, otherwise, pos });

@@ -37,6 +37,25 @@ struct Shadowing {
     hidden: Option<BindingId>,
 }
 
+/// What a read or a write does to the flags of its variable.
+#[derive(Clone, Copy)]
+struct Effect {
+    added: BindingFlags,
+    forbidden: BindingFlags,
+}
+
+/// By [`Role`]. Reads and writes alternate at random, so a table tells them apart and not a branch.
+static EFFECTS: [Effect; 4] = {
+    const fn write(flags: BindingFlags) -> Effect {
+        Effect { added: flags.union(BindingFlags::REASSIGNED), forbidden: BindingFlags::READ_ONLY }
+    }
+    let mut effects = [Effect { added: BindingFlags::empty(), forbidden: BindingFlags::empty() }; 4];
+    effects[Role::Write as usize] = write(BindingFlags::empty());
+    effects[Role::WriteInExpr as usize] = write(BindingFlags::VOLATILE);
+    effects[Role::ProtectedWrite as usize] = write(BindingFlags::PINNED);
+    effects
+};
+
 impl Resolver {
     /// Resolves a function in one pass over its names. A name that is never declared is left for
     /// the linker.
@@ -50,32 +69,39 @@ impl Resolver {
         }
         let Bindings { arena, of_name } = out;
         of_name.extend(ast.names.values().map(|name| {
-            let visible = self.visible[name.symbol.index()];
-            if name.role == Role::Read {
-                return visible;
+            if let Some(&effect) = EFFECTS.get(name.role as usize) {
+                return self.refer(name, effect, arena, symbols, problems);
             }
-            let changed = match name.role {
-                Role::Write => BindingFlags::REASSIGNED,
-                Role::WriteInExpr => BindingFlags::REASSIGNED | BindingFlags::VOLATILE,
-                Role::ProtectedWrite => BindingFlags::REASSIGNED | BindingFlags::PINNED,
+            match name.role {
                 Role::EndScope => {
                     self.end_scopes(name.depth);
-                    return None;
+                    None
                 }
-                Role::Reopen => {
-                    self.reopen(name);
-                    return self.visible[name.symbol.index()];
-                }
-                _ => return Some(self.declare(name, arena, symbols, problems)),
-            };
-            match visible.map(|id| &mut arena[la_arena::Idx::from(id)]) {
-                Some(binding) if !binding.flags.contains(BindingFlags::READ_ONLY) => binding.flags |= changed,
-                Some(binding) => problems.push(read_only(name, binding, symbols)),
-                None => {}
+                Role::Reopen => self.reopen(name),
+                _ => Some(self.declare(name, arena, symbols, problems)),
             }
-            visible
         }));
         self.end_scopes(0);
+    }
+
+    /// A read or a write of a variable.
+    #[inline]
+    fn refer(
+        &self,
+        name: &Name,
+        Effect { added, forbidden }: Effect,
+        arena: &mut Arena<Binding>,
+        symbols: &Interner,
+        problems: &mut Vec<Problem>,
+    ) -> Option<BindingId> {
+        let id = self.visible[name.symbol.index()]?;
+        let binding = &mut arena[la_arena::Idx::from(id)];
+        if binding.flags.intersects(forbidden) {
+            problems.push(read_only(name, binding, symbols));
+        } else {
+            binding.flags |= added;
+        }
+        Some(id)
     }
 
     #[inline]
@@ -107,9 +133,11 @@ impl Resolver {
     }
 
     #[cold]
-    fn reopen(&mut self, name: &Name) {
-        let hidden = std::mem::replace(&mut self.visible[name.symbol.index()], self.kept.pop());
+    fn reopen(&mut self, name: &Name) -> Option<BindingId> {
+        let kept = self.kept.pop();
+        let hidden = std::mem::replace(&mut self.visible[name.symbol.index()], kept);
         self.undo.push(Shadowing { symbol: name.symbol, depth: name.depth, hidden });
+        kept
     }
 
     fn end_scopes(&mut self, depth: u16) {

@@ -19,9 +19,9 @@ pub type Exprs = List<ExprId>;
 pub struct Ast {
     /// The function and its lambdas.
     pub functions: Arena<Function>,
-    /// Statements.
+    /// The items of every [`Block`].
     pub stmts: Arena<Stmt>,
-    /// Expressions.
+    /// Every expression, each after its operands.
     pub exprs: Arena<Expr>,
     /// The items of [`Exprs`].
     pub expr_lists: Arena<ExprId>,

@@ -19,12 +19,12 @@ pub(super) fn find_unbalanced(lexer: &mut Lexer) -> Option<Problem> {
     let mut indentation = 0;
     lexer.seek(0);
     loop {
-        let token = lexer.token;
+        let token = lexer.token();
         if token.starts_line {
             let before = &lexer.text.as_bytes()[..token.pos.offset()];
             indentation = before.iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
         }
-        let text = &lexer.text[token.pos.offset()..lexer.end];
+        let text = &lexer.text[token.range()];
         match token.kind {
             Kind::String if text.contains('\n') => multiline_string = multiline_string.or(Some(token.pos)),
             Kind::Error if lexer.problems.last().is_some_and(|problem| problem.code == Code::Unterminated) => {

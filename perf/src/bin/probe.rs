@@ -112,6 +112,10 @@ impl Observer for Collector<'_> {
     fn stage_finished(&mut self, _stage: Stage, _nodes: usize) {
         self.enter_next_stage();
     }
+
+    fn inspects_functions(&self) -> bool {
+        false
+    }
 }
 
 fn run(workload: &Workload) -> Result<Row> {

@@ -1,9 +1,11 @@
 //! Loop analysis and carrier promotion.
 //!
-//! The analysis describes each loop; it never decides whether one compiles. Lowering takes a loop's carriers
-//! from it, and the report shows the same tables.
+//! The analysis never decides whether a loop compiles. Lowering takes a loop's carriers and promotions from it. Its
+//! features and conditions serve only reports, and are worked out only for those.
 
 mod analysis;
+mod condition_env;
+mod describe;
 mod promote;
 mod reason;
 mod report;
@@ -15,13 +17,14 @@ use la_arena::Arena;
 use serde::Serialize;
 
 pub(crate) use analysis::{Context, analyze};
+pub use condition_env::ConditionEnv;
 pub use reason::Reason;
 pub(crate) use report::Subject;
 pub use report::{ConditionReport, LoopReport, PromotionReport, StepReport, VariableReport};
 pub use schedule::{Step, StepKind};
 pub use table::PromotionTable;
 
-use super::structured::LoopId;
+use super::structured::{Condition, LoopId};
 use crate::base::{List, Pos, index_of, nth};
 use crate::resolve::BindingId;
 
@@ -187,36 +190,15 @@ pub enum Promoter {
     Range,
 }
 
-/// What the conditions of one loop read once promotion is done.
-#[derive(Clone, Copy)]
-pub struct ConditionEnv<'a> {
-    analysis: &'a LoopAnalysis,
-    conditions: &'a [LoopCondition],
-}
-
-impl ConditionEnv<'_> {
-    /// The variable that stands for `binding` in the conditions: itself if they read it directly, else its carrier.
-    pub fn lookup(&self, binding: BindingId) -> Option<BindingId> {
-        let LoopAnalysis { condition_variables, results, promotions, .. } = self.analysis;
-        let reads = |condition: &&LoopCondition| {
-            condition_variables[condition.scope.0].iter().any(|read| read.binding == binding)
-        };
-        let promotes = |result: &PromotionResult| matches!(*result, PromotionResult::Promoted { original, .. } if original == binding);
-        let mut readers = self.conditions.iter().filter(reads).peekable();
-        readers.peek()?;
-        let is_direct = readers.any(|condition| !results[condition.results].iter().any(promotes));
-        if is_direct { Some(binding) } else { promotions.resolve(binding) }
-    }
-}
-
 impl LoopAnalysis {
     /// What is known of a loop.
     pub fn info(&self, id: LoopId) -> &LoopInfo {
         &self.loops[nth(index_of(id))]
     }
 
-    /// What a loop's conditions read.
-    pub fn condition_env(&self, id: LoopId) -> ConditionEnv<'_> {
-        ConditionEnv { analysis: self, conditions: &self.conditions[self.info(id).conditions] }
+    /// What the reads of a condition stand for.
+    #[inline]
+    pub fn condition_env(&self, condition: Condition) -> ConditionEnv<'_> {
+        ConditionEnv::new(condition, &self.promotions)
     }
 }

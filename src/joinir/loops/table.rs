@@ -3,10 +3,13 @@
 use crate::resolve::BindingId;
 
 /// Maps a variable to the carrier that it was promoted to. It is keyed by identity, never by name.
+///
+/// A variable that several tests read has a carrier for each. They form a chain, in which each carrier maps to the
+/// next, and a test has the link before its own carrier as its key.
 #[derive(Clone, Debug, Default)]
 pub struct PromotionTable {
     promoted: Vec<Option<BindingId>>,
-    /// The keys in use, so that clearing and merging do not take time for every variable.
+    /// The keys in use, so that clearing does not take time for every variable.
     originals: Vec<BindingId>,
 }
 
@@ -21,23 +24,21 @@ impl PromotionTable {
         }
     }
 
-    /// The carrier of a variable. Of several, it is the last.
+    /// The first carrier of a variable, or the carrier that follows another.
+    #[inline]
     pub fn resolve(&self, original: BindingId) -> Option<BindingId> {
         self.promoted.get(original.index()).copied().flatten()
     }
 
-    /// Each promoted variable with its carrier.
+    /// Each key with its carrier.
     pub fn iter(&self) -> impl Iterator<Item = (BindingId, BindingId)> {
         self.originals.iter().filter_map(|&original| Some((original, self.resolve(original)?)))
     }
 
-    /// Takes over the promotions of `other`, which win.
-    pub(crate) fn merge(&mut self, other: &Self) {
-        other.iter().for_each(|(original, promoted)| self.record(original, promoted));
-    }
-
     pub(crate) fn clear(&mut self) {
-        self.originals.drain(..).for_each(|original| self.promoted[original.index()] = None);
+        for original in self.originals.drain(..) {
+            self.promoted[original.index()] = None;
+        }
     }
 }
 
@@ -73,12 +74,5 @@ mod tests {
     fn a_later_promotion_overwrites() {
         let table = table(&[(5, 10), (5, 12)]);
         assert_eq!((resolve(&table, 5), table.iter().count()), (Some(12), 1));
-    }
-
-    #[test]
-    fn merging_keeps_both_sides_and_the_other_wins() {
-        let mut merged = table(&[(1, 7), (2, 8)]);
-        merged.merge(&table(&[(2, 9), (3, 10)]));
-        assert_eq!([1, 2, 3].map(|index| resolve(&merged, index)), [Some(7), Some(9), Some(10)]);
     }
 }

@@ -7,7 +7,7 @@
 
 use bumpalo::Bump;
 
-use super::{Continuation, EnvLayout, JpInst, Normalized};
+use super::{Continuation, EnvLayout, JpInst, JpOp, Normalized};
 use crate::base::{Constant, List, Pos};
 use crate::joinir::loops::LoopAnalysis;
 use crate::joinir::structured::{Block, Condition, ConditionKind, If, LoopId, Node, Region, Structured, Tick, Try};
@@ -55,7 +55,7 @@ pub(crate) fn normalize(
         lowering.graph.note(Op::Hold(local), value.into());
     }
     lowering.block(function.body);
-    lowering.budget.map(drop).ok_or(TooWide)
+    if lowering.budget.is_some() { Ok(()) } else { Err(TooWide) }
 }
 
 struct Lowering<'a> {
@@ -74,7 +74,7 @@ struct Lowering<'a> {
 
 struct LoopTargets<'a> {
     step: BlockId,
-    env: &'a [BindingId],
+    env: EnvLayout,
     k_exit: Label<'a>,
 }
 
@@ -96,67 +96,78 @@ struct Edge<'a> {
 }
 
 impl<'a> Lowering<'a> {
+    #[inline]
     fn block(&mut self, block: Block) {
-        for &node in &self.function.nodes[block] {
-            if !self.graph.is_open() {
-                return;
-            }
-            match node {
+        for node in &self.function.nodes[block] {
+            match *node {
+                _ if !self.graph.is_open() => return,
                 Node::Run(insts) => self.run(insts),
-                Node::Sequence(block) => self.block(block),
-                Node::If(id) => self.conditional(&self.function.ifs[id]),
-                Node::Loop(id) => self.repeat(id),
-                Node::Try(id) => self.protect(&self.function.tries[id]),
-                Node::Break => self.break_loop(),
-                Node::Continue => self.continue_loop(),
-                Node::Leave => self.leave(),
-                Node::Return(value) => drop(self.graph.close(JpInst::Return(value.renamed(self.current)))),
+                _ => self.control(node),
             }
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
+    fn control(&mut self, node: &Node) {
+        match *node {
+            Node::Run(insts) => self.run(insts),
+            Node::Sequence(block) => self.block(block),
+            Node::If(id) => self.conditional(&self.function.ifs[id]),
+            Node::Loop(id) => self.repeat(id),
+            Node::Try(id) => self.protect(&self.function.tries[id]),
+            Node::Break => self.break_loop(),
+            Node::Continue => self.continue_loop(),
+            Node::Leave => self.leave(),
+            Node::Return(value) => {
+                self.graph.close(JpInst::Return(value.renamed(self.current)));
+            }
+        }
+    }
+
+    #[inline(never)]
     fn run(&mut self, insts: List<Inst>) {
-        let function = self.function;
-        let no_target = self.current.len() - 1;
+        let Self { function, current, graph, .. } = self;
+        let no_target = current.len() - 1;
         let columns = function.targets[insts.range()].iter().zip(&function.positions[insts.range()]);
-        for ((index, inst), (target, &pos)) in insts.range().zip(&function.insts[insts]).zip(columns) {
-            let operands = inst.operands.renamed(self.current, &function.spilled, &mut self.graph.pools.spilled);
-            let value = match inst.op {
-                Op::Copy => operands.first(),
-                op @ (Op::Hold(_) | Op::Release(_)) => {
-                    self.graph.note(op, operands.first());
+        for ((index, inst), (&target, &pos)) in insts.range().zip(&function.insts[insts]).zip(columns) {
+            let operands = inst.operands.renamed(current, &function.spilled, &mut graph.pools.spilled);
+            let value = match JpOp::new(inst.op) {
+                Some(op) => graph.push(Inst { op: op.into(), operands }, pos).into(),
+                None if matches!(inst.op, Op::Copy) => operands.first(),
+                None => {
+                    graph.note(inst.op, operands.first());
                     Operand::NULL
                 }
-                op => self.graph.push(Inst { op, operands }, pos).into(),
             };
-            if let Some(local) = target.and_then(|binding| function.holder(binding)) {
-                self.graph.note(Op::Hold(local), value);
+            current[index][0] = value;
+            current[target.map_or(no_target, BindingId::index)][1] = value;
+            if let Some(local) = function.holder(index, target) {
+                graph.note(Op::Hold(local), value);
             }
-            self.current[index][0] = value;
-            self.current[target.map_or(no_target, BindingId::index)][1] = value;
         }
     }
 
+    #[inline(never)]
     fn conditional(&mut self, conditional: &If) {
         let mut end = self.label(conditional.region, conditional.region.end);
         let mut arms = self.function.arms[conditional.arms].iter();
         while let Some(arm) = arms.next().filter(|_| self.graph.is_open()) {
             if arms.len() == 0 && conditional.otherwise.is_empty() {
-                self.branch(arm.condition, false, &mut end, conditional.region);
+                self.branch(&arm.condition, false, &mut end, &conditional.region);
                 self.block(arm.body);
             } else {
                 let mut next = self.label(conditional.region, conditional.region.start);
-                self.branch(arm.condition, false, &mut next, conditional.region);
+                self.branch(&arm.condition, false, &mut next, &conditional.region);
                 self.block(arm.body);
                 self.call(&mut end);
-                self.place(next, Continuation::Plain);
+                self.place(&mut next, Continuation::Plain);
             }
         }
         self.block(conditional.otherwise);
-        self.place(end, Continuation::Plain);
+        self.place(&mut end, Continuation::Plain);
     }
 
+    #[inline(never)]
     fn repeat(&mut self, id: LoopId) {
         let repeated = &self.function.loops[id];
         if !repeated.entry.is_empty() {
@@ -167,20 +178,21 @@ impl<'a> Lowering<'a> {
         let variables = &self.loops.variables;
         let k_exit =
             Label { variables: &variables[carriers.exit_line.0], live_from: repeated.region.end, last_edge: None };
-        let mut targets = LoopTargets { step, env: &variables[carriers.carried], k_exit };
-        self.call_step(step, targets.env);
-        self.open(Continuation::LoopStep(id, EnvLayout { fields: carriers.carried }));
-        self.take_params(targets.env);
+        let env = EnvLayout { fields: carriers.carried };
+        let mut targets = LoopTargets { step, env, k_exit };
+        self.call_step(step, env);
+        self.open(Continuation::LoopStep(id, env));
+        self.take_params(env.variables(self.loops));
         if !repeated.release.is_empty() {
             self.run(repeated.release);
         }
 
-        self.branch(repeated.condition, false, &mut targets.k_exit, repeated.region);
+        self.branch(&repeated.condition, false, &mut targets.k_exit, &repeated.region);
         let outer = self.innermost_loop.replace(targets);
         self.block(repeated.body);
         self.continue_loop();
-        if let Some(targets) = std::mem::replace(&mut self.innermost_loop, outer) {
-            self.place(targets.k_exit, Continuation::Exit(id));
+        if let Some(mut targets) = std::mem::replace(&mut self.innermost_loop, outer) {
+            self.place(&mut targets.k_exit, Continuation::Exit(id));
         }
         // What the exit line leaves out still has a value from inside the loop, which must not escape.
         for &binding in &self.function.assigned[repeated.region.assigned] {
@@ -196,7 +208,8 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn call_step(&mut self, step: BlockId, env: &[BindingId]) {
+    fn call_step(&mut self, step: BlockId, env: EnvLayout) {
+        let env = env.variables(self.loops);
         let env = if self.spend(env.len()) { env } else { &[] };
         let values = env.iter().map(|binding| self.current[binding.index()][1]);
         let env = Operands::new(values, &mut self.graph.pools.spilled);
@@ -233,18 +246,19 @@ impl<'a> Lowering<'a> {
         }
         let Some(mut end) = end else { return };
         self.call(&mut end);
-        self.place(handler, Continuation::Plain);
+        self.place(&mut handler, Continuation::Plain);
         self.block(protected.handler);
-        self.place(end, Continuation::Plain);
+        self.place(&mut end, Continuation::Plain);
     }
 
     /// Calls `label` if the condition's truth is `when`, and otherwise goes on.
-    #[inline]
-    fn branch(&mut self, condition: Condition, when: bool, label: &mut Label<'a>, region: Region) {
+    #[inline(always)]
+    fn branch(&mut self, condition: &Condition, when: bool, label: &mut Label<'a>, region: &Region) {
         let when = when != condition.negated;
         match condition.kind {
             ConditionKind::Test(setup, value, pos) => {
                 self.block(setup);
+                let value = self.loops.condition_env(*condition).resolve(value);
                 self.test(value.renamed(self.current), pos, when, label);
             }
             ConditionKind::All(terms) => self.short_circuit(terms, false, when, label, region),
@@ -259,18 +273,18 @@ impl<'a> Lowering<'a> {
         decisive: bool,
         when: bool,
         label: &mut Label<'a>,
-        region: Region,
+        region: &Region,
     ) {
-        let Some((&last, others)) = self.function.conditions[terms].split_last() else { return };
-        let mut decided = self.label(region, region.start);
-        for &term in others {
+        let Some((last, others)) = self.function.conditions[terms].split_last() else { return };
+        let mut decided = self.label(*region, region.start);
+        for term in others {
             self.branch(term, decisive, if when == decisive { label } else { &mut decided }, region);
         }
         self.branch(last, when, label, region);
-        self.place(decided, Continuation::Plain);
+        self.place(&mut decided, Continuation::Plain);
     }
 
-    #[inline]
+    #[inline(always)]
     fn test(&mut self, value: Operand, pos: Pos, when: bool, label: &mut Label<'a>) {
         if value == Constant::bool(when).into() {
             self.call(label);
@@ -300,7 +314,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Ends the continuation with a tail whose target `side` is `label`, and goes on at the other.
-    #[inline]
+    #[inline(always)]
     fn fork(&mut self, tail: impl FnOnce([BlockId; 2]) -> JpInst, side: usize, label: &mut Label<'a>) {
         let next = BlockId(self.graph.current().0 + 1);
         let from = self.graph.close(tail([next; 2]));
@@ -336,11 +350,19 @@ impl<'a> Lowering<'a> {
     }
 
     /// Makes the continuation of a label and goes on in it. The present code, if reachable, calls it too.
-    fn place(&mut self, mut label: Label<'a>, role: Continuation) {
-        if label.last_edge.is_none() {
-            return;
+    #[inline(always)]
+    fn place(&mut self, label: &mut Label<'a>, role: Continuation) {
+        match label.last_edge {
+            None => {}
+            Some(edge) if edge.previous.is_none() && !self.graph.is_open() => self.place_after(edge, label, role),
+            Some(_) => self.join(label, role),
         }
-        self.call(&mut label);
+    }
+
+    /// [`Self::place`] where paths meet.
+    #[inline(never)]
+    fn join(&mut self, label: &mut Label<'a>, role: Continuation) {
+        self.call(label);
         let Some(last) = label.last_edge else { return };
         let edges = || std::iter::successors(Some(last), |edge| edge.previous);
 
@@ -377,6 +399,20 @@ impl<'a> Lowering<'a> {
         self.open(role);
         for &index in varying {
             self.current[label.variables[index as usize].index()][1] = self.graph.param().into();
+        }
+    }
+
+    /// [`Self::place`] for a label with one edge, as most are. It needs no parameters.
+    #[inline]
+    fn place_after(&mut self, edge: &Edge, label: &Label, role: Continuation) {
+        for (&binding, &value) in label.variables.iter().zip(edge.values) {
+            let is_live = self.function.is_live(binding, label.live_from);
+            self.current[binding.index()][1] = if is_live { value } else { Operand::NULL };
+        }
+        let target = self.open(role);
+        match self.graph.tail(edge.from) {
+            JpInst::If(_, _, targets) | JpInst::Try(targets) => targets[edge.side] = target,
+            tail => *tail = JpInst::TailCallKont(target, Operands::NONE),
         }
     }
 }

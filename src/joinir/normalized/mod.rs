@@ -10,6 +10,7 @@ mod verify;
 
 pub(crate) use lower::{Renaming, normalize};
 
+use super::loops::LoopAnalysis;
 use super::structured::LoopId;
 use super::{BlockId, Graph, GraphPools, Op, Operand, Operands, Terminator};
 use crate::base::{List, Pos};
@@ -22,11 +23,31 @@ pub struct Normalized {
     pub(crate) roles: Vec<Continuation>,
 }
 
-/// The straight-line operations of a continuation. They are those of MIR, so that lowering copies them whole.
-pub type JpOp = Op;
+/// An operation that may stand in a continuation. These are also those of MIR, so that lowering copies them whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct JpOp(Op);
+
+impl JpOp {
+    /// The operation, unless normalization removes it: a copy only renames a value, and lifetimes become notes.
+    #[inline]
+    pub fn new(op: Op) -> Option<Self> {
+        match op {
+            Op::Copy | Op::Hold(_) | Op::Release(_) => None,
+            _ => Some(Self(op)),
+        }
+    }
+}
+
+impl From<JpOp> for Op {
+    #[inline]
+    fn from(op: JpOp) -> Self {
+        op.0
+    }
+}
 
 /// The instruction that ends a continuation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub enum JpInst {
     /// Calls a loop's step with its next environment.
     TailCallFn(BlockId, Operands),
@@ -54,8 +75,16 @@ pub enum Continuation {
 /// The variables that a loop's step takes, in order: those that the loop assigns and that are read again.
 #[derive(Clone, Copy, Debug)]
 pub struct EnvLayout {
-    /// A list of [`LoopAnalysis::variables`](super::loops::LoopAnalysis::variables).
+    /// A list of [`LoopAnalysis::variables`].
     pub fields: List<BindingId>,
+}
+
+impl EnvLayout {
+    /// The variable of each of the step's parameters, and so of each argument of a call of it.
+    #[inline]
+    pub fn variables(self, loops: &LoopAnalysis) -> &[BindingId] {
+        &loops.variables[self.fields]
+    }
 }
 
 impl Normalized {

@@ -28,7 +28,7 @@ impl Normalized {
             let params = block.params().map(|value| ssa_operand(value.into(), symbols));
             write!(f, "  {}(", name(block.id))?;
             if let Continuation::LoopStep(id, env) = self.role(block.id) {
-                let fields = loops.variables[env.fields].iter().zip(params).map(|(&field, value)| {
+                let fields = env.variables(loops).iter().zip(params).map(|(&field, value)| {
                     fmt::from_fn(move |f| write!(f, "{}: {value}", bindings.label(field, symbols)))
                 });
                 f.write_str("env {")?;

@@ -1,6 +1,6 @@
 //! Checks Normalized JoinIR: the rules of every SSA graph, and that each kind of call has its kind of target.
 
-use super::{Continuation, JpInst, Normalized};
+use super::{Continuation, JpInst, JpOp, Normalized};
 use crate::joinir::verify::Fault;
 use crate::joinir::{BlockId, Terminator, VerifyError, verify_graph};
 
@@ -12,6 +12,7 @@ impl Normalized {
         for block in graph.blocks() {
             let mut targets = Terminator::from(*block.tail).successors();
             let fault = match (self.role(block.id), *block.tail) {
+                _ if block.insts.iter().any(|inst| JpOp::new(inst.op).is_none()) => "an instruction is no JpOp",
                 (Continuation::LoopStep(_, env), _) if env.fields.len() != block.params().len() => {
                     "its parameters do not match its EnvLayout"
                 }

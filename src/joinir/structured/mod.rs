@@ -29,19 +29,19 @@ pub struct Structured {
     pub params: Vec<BindingId>,
     /// The function's code. Control never reaches its end.
     pub body: Block,
-    /// Nodes.
+    /// The items of every [`Block`].
     pub nodes: Arena<Node>,
-    /// Instructions.
+    /// The items of every [`Node::Run`].
     pub insts: Arena<Inst>,
-    /// Conditionals.
+    /// Every `if` chain, `match` and short-circuit value.
     pub ifs: Arena<If>,
-    /// Their arms.
+    /// The arms of those.
     pub arms: Arena<Arm>,
     /// The terms of compound conditions.
     pub conditions: Arena<Condition>,
-    /// Loops.
+    /// Every loop, inner ones first.
     pub loops: Arena<Loop>,
-    /// Protected regions.
+    /// The code under each `catch` and `cleanup`, with its handler.
     pub tries: Arena<Try>,
     /// The variables that regions assign.
     pub assigned: Arena<BindingId>,
@@ -75,7 +75,7 @@ pub enum Node {
     Return(Operand),
 }
 
-const _: () = assert!(size_of::<Node>() == 12 && size_of::<Condition>() == 24);
+const _: () = assert!(size_of::<Node>() == 12 && size_of::<Condition>() == 28);
 
 /// Runs the first arm whose condition holds.
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +104,9 @@ pub struct Condition {
     pub kind: ConditionKind,
     /// Whether the condition holds when the test fails.
     pub negated: bool,
+    /// If promotion has put a carrier in the place of the tested variable: the key under which it recorded that.
+    /// Read the tested operand through a [`ConditionEnv`](super::loops::ConditionEnv).
+    pub promoted_as: Option<BindingId>,
 }
 
 /// The test of a [`Condition`].
@@ -132,6 +135,8 @@ pub struct Loop {
     pub body: Block,
     /// What the condition and the body assign.
     pub region: Region,
+    /// Whether its own body initialises a local with `substring` or `indexOf`. If not, there is nothing to promote.
+    pub(crate) scans: bool,
 }
 
 /// Runs a body, and a handler if the body fails. Every other way out of the body passes an `EndTry`.
@@ -161,7 +166,7 @@ pub struct Region {
 pub(crate) struct Tick(pub u32);
 
 /// How a variable is used.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Usage {
     pub declared: Tick,
     /// A read in a loop that assigns the variable counts as a read at the end of that loop.
@@ -175,13 +180,25 @@ pub(crate) struct Usage {
     pub declared_by: Option<Idx<Inst>>,
     /// Its number, unless it is a temporary.
     local: Option<LocalId>,
-    /// Whether it may come to hold a box or a collection.
-    is_holder: bool,
+    /// The first instruction at which it may have or get a box or a collection.
+    holds_from: u32,
+}
+
+impl Default for Usage {
+    fn default() -> Self {
+        let (declared, last_read, listed) = Default::default();
+        let (initial, declared_by, local) = (None, None, None);
+        Self { declared, last_read, reads: 0, listed, initial, declared_by, local, holds_from: u32::MAX }
+    }
 }
 
 impl Condition {
+    pub(crate) fn new(kind: ConditionKind) -> Self {
+        Self { kind, negated: false, promoted_as: None }
+    }
+
     pub(crate) fn test(setup: Block, value: impl Into<Operand>, pos: Pos) -> Self {
-        Self { kind: ConditionKind::Test(setup, value.into(), pos), negated: false }
+        Self::new(ConditionKind::Test(setup, value.into(), pos))
     }
 
     pub(crate) fn negated_if(self, negate: bool) -> Self {
@@ -210,11 +227,13 @@ impl Structured {
         operand.as_value().map(|value| nth(value.index()))
     }
 
-    /// The number of a variable whose assignments each imply an [`Op::Hold`].
+    /// The number of the variable that an instruction assigns, if that implies an [`Op::Hold`].
     #[inline]
-    pub(crate) fn holder(&self, binding: BindingId) -> Option<LocalId> {
-        let usage = &self.usage[binding.index()];
-        usage.local.filter(|_| usage.is_holder)
+    pub(crate) fn holder(&self, inst: usize, target: Option<BindingId>) -> Option<LocalId> {
+        // Whether there is a target is hard to predict, so it is not asked on its own.
+        let usage = &self.usage[target.map_or(0, BindingId::index)];
+        let holds_from = std::hint::select_unpredictable(target.is_some(), usage.holds_from, u32::MAX);
+        if inst as u32 >= holds_from { usage.local } else { None }
     }
 
     /// The number of each parameter, and its value in an SSA graph.

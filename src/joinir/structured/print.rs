@@ -124,7 +124,10 @@ impl<'a> Printer<'a> {
         f.write_str(if condition.negated { "not " } else { "" })?;
         let (terms, separator) = match condition.kind {
             ConditionKind::Test(setup, value, _) if setup.is_empty() => return self.operand(value).fmt(f),
-            ConditionKind::Test(setup, value, _) => return write!(f, "{} {}", self.block(setup), self.operand(value)),
+            ConditionKind::Test(setup, value, _) => {
+                let promoted = if condition.promoted_as.is_some() { "promoted " } else { "" };
+                return write!(f, "{} {promoted}{}", self.block(setup), self.operand(value));
+            }
             ConditionKind::All(terms) => (terms, " and "),
             ConditionKind::Any(terms) => (terms, " or "),
         };

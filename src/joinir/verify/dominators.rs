@@ -4,100 +4,155 @@ use super::{Fault, VerifyError};
 use crate::joinir::BlockId;
 
 /// The dominator tree, numbered in preorder so that a query takes constant time.
-pub(crate) struct Dominators {
-    preorder: Vec<usize>,
-    subtree_size: Vec<usize>,
+pub(crate) struct Dominators(Vec<Subtree>);
+
+#[derive(Clone, Copy)]
+struct Subtree {
+    /// The number of its root.
+    first: u32,
+    size: u32,
 }
 
 impl Dominators {
-    /// As each block has an earlier predecessor, its dominators all come before it.
+    /// From the predecessors of each block.
     pub fn new(predecessors: &[Vec<usize>]) -> Result<Self, VerifyError> {
-        let count = predecessors.len();
-        if let Some(block) = (1..count).find(|&block| predecessors[block].first().is_none_or(|&first| first >= block)) {
+        let mut edges = Edges::among(predecessors.len());
+        for (block, sources) in predecessors.iter().enumerate() {
+            sources.iter().for_each(|&source| edges.add(source, block));
+        }
+        Self::of(&edges)
+    }
+
+    /// As each block has an earlier predecessor, its dominators all come before it.
+    pub(super) fn of(edges: &Edges) -> Result<Self, VerifyError> {
+        let count = edges.predecessors.heads.len();
+        if let Some(block) = (1..count).find(|&block| edges.predecessors.get(block).all(|source| source >= block)) {
             return Err(VerifyError { block: BlockId(block as u32), fault: Fault::Unreachable });
         }
-        let parent = immediate_dominators(predecessors);
-        let mut subtree_size = vec![1; count];
-        (1..count).rev().for_each(|block| subtree_size[parent[block]] += subtree_size[block]);
-        let (mut preorder, mut next_child) = (vec![0; count], vec![1; count]);
-        for block in 1..count {
-            preorder[block] = next_child[parent[block]];
-            next_child[parent[block]] += subtree_size[block];
-            next_child[block] = preorder[block] + 1;
+        let parent = immediate_dominators(edges);
+        let mut subtrees = vec![Subtree { first: 0, size: 1 }; count];
+        for block in (1..count).rev() {
+            // For now `first` counts from that of the parent.
+            subtrees[block].first = subtrees[parent[block]].size;
+            subtrees[parent[block]].size += subtrees[block].size;
         }
-        Ok(Self { preorder, subtree_size })
+        for block in 1..count {
+            subtrees[block].first += subtrees[parent[block]].first;
+        }
+        Ok(Self(subtrees))
     }
 
     pub fn dominates(&self, upper: BlockId, lower: BlockId) -> bool {
-        let first = self.preorder[upper.index()];
-        (first..first + self.subtree_size[upper.index()]).contains(&self.preorder[lower.index()])
+        let Subtree { first, size } = self.0[upper.index()];
+        (first..first + size).contains(&self.0[lower.index()].first)
     }
+}
+
+/// The edges between a function's blocks.
+pub(super) struct Edges {
+    predecessors: Lists,
+    successors: Lists,
+}
+
+impl Edges {
+    pub fn among(blocks: usize) -> Self {
+        Self { predecessors: Lists::new(blocks), successors: Lists::new(blocks) }
+    }
+
+    pub fn add(&mut self, source: usize, target: usize) {
+        self.predecessors.push(target, source);
+        self.successors.push(source, target);
+    }
+}
+
+/// Linked lists of numbers in one pool, so that no list needs an allocation of its own.
+struct Lists {
+    heads: Vec<u32>,
+    /// Each number, and the place of the next. A place past the end ends the list.
+    links: Vec<(u32, u32)>,
+}
+
+impl Lists {
+    fn new(count: usize) -> Self {
+        Self { heads: vec![u32::MAX; count], links: Vec::with_capacity(2 * count) }
+    }
+
+    fn push(&mut self, list: usize, number: usize) {
+        let next = std::mem::replace(&mut self.heads[list], self.links.len() as u32);
+        self.links.push((number as u32, next));
+    }
+
+    fn get(&self, list: usize) -> impl Iterator<Item = usize> {
+        let mut place = self.heads[list];
+        std::iter::from_fn(move || {
+            let &(number, next) = self.links.get(place as usize)?;
+            place = next;
+            Some(number as usize)
+        })
+    }
+}
+
+/// A block, at its number in a depth-first search. The other fields are such numbers.
+struct Node {
+    block: usize,
+    semidominator: usize,
+    dominator: usize,
+    /// Its parent in the search, until paths are compressed.
+    ancestor: usize,
+    /// The node with the least semidominator from this one up to, but without, `ancestor`.
+    least: usize,
 }
 
 /// The algorithm of Lengauer and Tarjan, which stays near linear on any graph that a MIR JSON file may hold.
-/// A node is a block's number in a depth-first search.
-fn immediate_dominators(predecessors: &[Vec<usize>]) -> Vec<usize> {
-    let count = predecessors.len();
-    let mut successors = vec![Vec::new(); count];
-    for (block, sources) in predecessors.iter().enumerate() {
-        sources.iter().for_each(|&source| successors[source].push(block));
-    }
-    let (mut blocks, mut nodes, mut parent, mut waiting) = (Vec::new(), vec![0; count], Vec::new(), vec![(0, 0)]);
-    while let Some((block, source)) = waiting.pop() {
-        if nodes[block] == 0 {
-            nodes[block] = blocks.len();
-            waiting.extend(successors[block].iter().map(|&next| (next, blocks.len())));
-            blocks.push(block);
-            parent.push(source);
+fn immediate_dominators(Edges { predecessors, successors }: &Edges) -> Vec<usize> {
+    let count = predecessors.heads.len();
+    let (mut nodes, mut numbers, mut waiting) = (Vec::with_capacity(count), vec![0; count], Vec::with_capacity(count));
+    waiting.push((0, 0));
+    while let Some((block, ancestor)) = waiting.pop() {
+        if numbers[block] == 0 {
+            let number = nodes.len();
+            numbers[block] = number;
+            waiting.extend(successors.get(block).map(|next| (next, number)));
+            nodes.push(Node { block, semidominator: number, dominator: 0, ancestor, least: number });
         }
     }
 
-    let mut semi: Vec<usize> = (0..count).collect();
-    let mut forest = Forest { ancestor: parent, least: semi.clone(), path: Vec::new() };
-    let (mut dominator, mut buckets) = (vec![0; count], vec![Vec::new(); count]);
+    let (mut buckets, mut path) = (Lists::new(count), Vec::new());
     for node in (0..count).rev() {
-        for below in std::mem::take(&mut buckets[node]) {
-            let least = forest.least_above(below, node, &semi);
-            dominator[below] = if semi[least] < node { least } else { node };
+        for below in buckets.get(node) {
+            let least = least_above(&mut nodes, below, node, &mut path);
+            nodes[below].dominator = if nodes[least].semidominator < node { least } else { node };
         }
-        for &source in &predecessors[blocks[node]] {
-            semi[node] = semi[node].min(semi[forest.least_above(nodes[source], node, &semi)]);
+        for source in predecessors.get(nodes[node].block) {
+            let least = least_above(&mut nodes, numbers[source], node, &mut path);
+            nodes[node].semidominator = nodes[node].semidominator.min(nodes[least].semidominator);
         }
-        buckets[semi[node]].push(node);
+        buckets.push(nodes[node].semidominator, node);
     }
     for node in 1..count {
-        if dominator[node] != semi[node] {
-            dominator[node] = dominator[dominator[node]];
+        if nodes[node].dominator != nodes[node].semidominator {
+            nodes[node].dominator = nodes[nodes[node].dominator].dominator;
         }
     }
-    nodes.iter().map(|&node| blocks[dominator[node]]).collect()
+    numbers.into_iter().map(|node| nodes[nodes[node].dominator].block).collect()
 }
 
-/// The search tree, with its paths compressed.
-struct Forest {
-    ancestor: Vec<usize>,
-    /// The node with the least semidominator from each node up to, but without, its `ancestor`.
-    least: Vec<usize>,
-    path: Vec<usize>,
-}
-
-impl Forest {
-    /// Of `node` and its ancestors that come after `limit`, the one with the least semidominator.
-    fn least_above(&mut self, node: usize, limit: usize, semi: &[usize]) -> usize {
-        let mut top = node;
-        while self.ancestor[top] > limit {
-            self.path.push(top);
-            top = self.ancestor[top];
-        }
-        while let Some(below) = self.path.pop() {
-            let above = self.ancestor[below];
-            if semi[self.least[above]] < semi[self.least[below]] {
-                self.least[below] = self.least[above];
-            }
-            self.ancestor[below] = self.ancestor[above];
-        }
-        self.least[node]
+/// Of `node` and its ancestors that come after `limit`, the one with the least semidominator.
+#[inline]
+fn least_above(nodes: &mut [Node], node: usize, limit: usize, path: &mut Vec<usize>) -> usize {
+    let mut top = node;
+    while nodes[top].ancestor > limit {
+        path.push(top);
+        top = nodes[top].ancestor;
     }
+    while let Some(below) = path.pop() {
+        let Node { least, ancestor, .. } = nodes[nodes[below].ancestor];
+        if nodes[least].semidominator < nodes[nodes[below].least].semidominator {
+            nodes[below].least = least;
+        }
+        nodes[below].ancestor = ancestor;
+    }
+    nodes[node].least
 }
 
 #[cfg(test)]

@@ -4,7 +4,8 @@
 //! - no edge leads to the entry, and every other block has a predecessor that comes before it;
 //! - an edge passes as many arguments as its target has parameters;
 //! - an instruction has as many operands as its operation takes;
-//! - every operand is a constant or a value whose definition dominates it.
+//! - every operand is a constant or a value whose definition dominates it;
+//! - the notes are holds and releases, in order, and their operands are as those of instructions.
 
 mod dominators;
 
@@ -12,7 +13,9 @@ use std::ops::RangeInclusive;
 
 pub(crate) use dominators::Dominators;
 
-use super::{Block, BlockId, Graph, Op, Operand, OperandKind, Probe, Skip, Terminator, ValueId};
+use self::dominators::Edges;
+use super::{Block, BlockId, Graph, Note, Op, Operand, OperandKind, Probe, Skip, Terminator, ValueId};
+use crate::base::Constant;
 
 /// What is wrong with a function, and in which block.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,74 +41,123 @@ pub(crate) enum Fault {
     NotDominated(ValueId),
     #[error("an operand still names a variable")]
     NotRenamed,
+    #[error("a note is out of order, or is neither a hold nor a release of a constant count")]
+    BadNote,
     #[error("{0}")]
     WrongContinuation(&'static str),
 }
 
 pub(crate) fn verify_graph<Tail: Copy + Into<Terminator>>(graph: &Graph<Tail>) -> Result<(), VerifyError> {
-    let blocks: Vec<_> = graph.blocks().collect();
     let claimed: usize = graph.blocks.iter().map(|block| block.insts as usize).sum();
-    if blocks.is_empty() || claimed != graph.insts.len() {
-        return Err(VerifyError { block: BlockId(blocks.len() as u32), fault: Fault::MissingTerminator });
+    let past_the_end = BlockId(graph.blocks.len() as u32);
+    if graph.blocks.is_empty() || claimed != graph.insts.len() {
+        return Err(VerifyError { block: past_the_end, fault: Fault::MissingTerminator });
     }
-    let dominators = Dominators::new(&check_edges(graph, &blocks)?)?;
-    let defined_in: Vec<BlockId> = blocks
-        .iter()
-        .flat_map(|block| std::iter::repeat_n(block.id, block.params().len() + block.insts.len()))
-        .collect();
-
-    for block in &blocks {
-        let fail = |fault| Err(VerifyError { block: block.id, fault });
-        // `user` is the instruction's own value, or none for the terminator.
-        let check_use = |operand: &Operand, user: Option<ValueId>| match operand.kind() {
-            OperandKind::Constant(_) => Ok(()),
-            OperandKind::Binding(_) => fail(Fault::NotRenamed),
-            OperandKind::Value(value) => match defined_in.get(value.index()) {
-                Some(&home) if dominators.dominates(home, block.id) && user.is_none_or(|user| value < user) => Ok(()),
-                _ => fail(Fault::NotDominated(value)),
-            },
-        };
-        for (value, inst) in block.results() {
-            let operands = graph.operands(inst);
-            if !takes(inst.op, operands.len()) {
-                return fail(Fault::OperandCount { op: inst.op, given: operands.len() });
-            }
-            operands.iter().try_for_each(|operand| check_use(operand, Some(value)))?;
-        }
-        match (*block.tail).into() {
-            Terminator::Jump(_, arguments) => {
-                arguments.get(graph.spilled).iter().try_for_each(|operand| check_use(operand, None))?;
-            }
-            Terminator::Branch { condition: operand, .. } | Terminator::Return(operand) => check_use(&operand, None)?,
-            Terminator::Try { .. } => {}
-        }
+    let dominators = Dominators::of(&check_edges(graph)?)?;
+    let mut defined_in = Vec::with_capacity(graph.value_count());
+    for block in graph.blocks() {
+        defined_in.resize(defined_in.len() + block.params().len() + block.insts.len(), block.id);
     }
-    Ok(())
+    let mut uses = Uses { graph, dominators, defined_in, notes: graph.notes, place: 0, next_value: 0 };
+    for block in graph.blocks() {
+        uses.block(&block).map_err(|fault| VerifyError { block: block.id, fault })?;
+    }
+    if uses.notes.is_empty() { Ok(()) } else { Err(VerifyError { block: past_the_end, fault: Fault::BadNote }) }
 }
 
-/// Checks every edge, and gives the predecessors of each block in ascending order.
-fn check_edges<Tail: Copy + Into<Terminator>>(
-    graph: &Graph<Tail>,
-    blocks: &[Block<Tail>],
-) -> Result<Vec<Vec<usize>>, VerifyError> {
-    let mut predecessors = vec![Vec::new(); blocks.len()];
-    for block in blocks {
-        let terminator = (*block.tail).into();
+/// Checks the target and the number of arguments of every edge.
+fn check_edges<Tail: Copy + Into<Terminator>>(graph: &Graph<Tail>) -> Result<Edges, VerifyError> {
+    let mut edges = Edges::among(graph.blocks.len());
+    for (source, block) in graph.blocks.iter().enumerate() {
+        let fail = |fault| Err(VerifyError { block: BlockId(source as u32), fault });
+        let terminator = block.tail.into();
         let given =
             if let Terminator::Jump(_, arguments) = terminator { arguments.get(graph.spilled).len() } else { 0 };
         for target in terminator.successors() {
-            let fault = match blocks.get(target.index()).filter(|_| target.0 > 0).map(|target| target.params().len()) {
-                None => Fault::BadTarget,
-                Some(expected) if expected != given => Fault::ArgumentCount { target, given, expected },
-                Some(_) => {
-                    predecessors[target.index()].push(block.id.index());
-                    continue;
-                }
+            let Some(data) = graph.blocks.get(target.index()).filter(|_| target.0 > 0) else {
+                return fail(Fault::BadTarget);
             };
-            return Err(VerifyError { block: block.id, fault });
+            if data.params as usize != given {
+                return fail(Fault::ArgumentCount { target, given, expected: data.params as usize });
+            }
+            edges.add(source, target.index());
         }
     }
-    Ok(predecessors)
+    Ok(edges)
+}
+
+/// Goes through the operands of a function, block by block.
+struct Uses<'a, Tail> {
+    graph: &'a Graph<'a, Tail>,
+    dominators: Dominators,
+    /// By value.
+    defined_in: Vec<BlockId>,
+    /// Those that are yet to be checked.
+    notes: &'a [Note],
+    /// How many instructions and terminators come before the block.
+    place: u32,
+    /// The first value of the block.
+    next_value: u32,
+}
+
+impl<'a, Tail: Copy + Into<Terminator>> Uses<'a, Tail> {
+    fn block(&mut self, block: &Block<'a, Tail>) -> Result<(), Fault> {
+        let (first_result, len) = (self.next_value + block.params().len() as u32, block.insts.len() as u32);
+        for (value, inst) in block.results() {
+            let operands = self.graph.operands(inst);
+            if !takes(inst.op, operands.len()) {
+                return Err(Fault::OperandCount { op: inst.op, given: operands.len() });
+            }
+            self.operands(operands, block.id, value)?;
+        }
+
+        let end = ValueId(first_result + len);
+        match (*block.tail).into() {
+            Terminator::Jump(_, arguments) => self.operands(arguments.get(self.graph.spilled), block.id, end)?,
+            Terminator::Branch { condition: operand, .. } | Terminator::Return(operand) => {
+                self.operands(&[operand], block.id, end)?;
+            }
+            Terminator::Try { .. } => {}
+        }
+
+        let mut earliest = self.place;
+        while let [note, later @ ..] = self.notes
+            && note.place <= self.place + len
+        {
+            if note.place < earliest || !is_lifetime(note) {
+                return Err(Fault::BadNote);
+            }
+            self.operands(&[note.operand], block.id, ValueId(first_result + note.place - self.place))?;
+            (earliest, self.notes) = (note.place, later);
+        }
+        (self.place, self.next_value) = (self.place + len + 1, end.0);
+        Ok(())
+    }
+
+    /// Checks operands that are used in a block, just before the value `next` is defined.
+    #[inline]
+    fn operands(&self, operands: &[Operand], block: BlockId, next: ValueId) -> Result<(), Fault> {
+        for operand in operands {
+            match operand.kind() {
+                OperandKind::Constant(_) => {}
+                OperandKind::Binding(_) => return Err(Fault::NotRenamed),
+                OperandKind::Value(value) => {
+                    if value >= next || !self.dominators.dominates(self.defined_in[value.index()], block) {
+                        return Err(Fault::NotDominated(value));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_lifetime(note: &Note) -> bool {
+    match note.op {
+        Op::Hold(_) => true,
+        Op::Release(_) => note.operand.as_constant().and_then(Constant::as_small_int).is_some(),
+        _ => false,
+    }
 }
 
 fn takes(op: Op, operands: usize) -> bool {

@@ -3,7 +3,7 @@
 use super::*;
 use crate::base::{BinaryOp, Constant, List, Pos, nth};
 use crate::joinir::normalized::{Continuation, EnvLayout, JpInst, Normalized};
-use crate::joinir::{GraphBuilder, GraphPools, Inst, Operands};
+use crate::joinir::{GraphBuilder, GraphPools, Inst, LocalId, Operands};
 use crate::resolve::BindingId;
 
 /// A block's number of parameters, its additions, and its tail.
@@ -66,6 +66,25 @@ fn definitions_must_dominate_uses() {
     assert_eq!(fault_after(|blocks| blocks[2].2 = jump(3, 1)), undominated(2, 1));
     assert_eq!(fault_after(|blocks| blocks[1].1[0][1] = v(1)), undominated(1, 1));
     assert_eq!(fault_after(|blocks| blocks[1].1[0][1] = v(99)), undominated(1, 99));
+}
+
+#[test]
+fn notes_are_checked_like_instructions() {
+    // The terminators of the diamond are at places 0, 2, 4 and 5.
+    let fault_with = |notes: &[(u32, Op, Operand)]| {
+        let mut pools = build(diamond());
+        pools.notes.extend(notes.iter().map(|&(place, op, operand)| Note { place, op, operand }));
+        verify_graph(&pools.graph()).err().map(|error| (error.block.0, error.fault))
+    };
+    let (hold, release, one) = (Op::Hold(LocalId(0)), Op::Release(LocalId(0)), Constant::small_int(1).into());
+    assert_eq!(fault_with(&[(0, hold, v(0)), (2, hold, v(1)), (5, hold, v(3)), (5, release, one)]), None);
+    assert_eq!(fault_with(&[(1, hold, v(1))]), Some((1, Fault::NotDominated(ValueId(1)))));
+    assert_eq!(fault_with(&[(5, hold, v(2))]), Some((3, Fault::NotDominated(ValueId(2)))));
+    assert_eq!(fault_with(&[(0, hold, BindingId::from_index(0).into())]), Some((0, Fault::NotRenamed)));
+    assert_eq!(fault_with(&[(0, release, v(0))]), Some((0, Fault::BadNote)));
+    assert_eq!(fault_with(&[(0, Op::Tag, v(0))]), Some((0, Fault::BadNote)));
+    assert_eq!(fault_with(&[(2, hold, v(0)), (1, hold, v(0))]), Some((1, Fault::BadNote)));
+    assert_eq!(fault_with(&[(6, hold, v(0))]), Some((4, Fault::BadNote)));
 }
 
 #[test]

@@ -3,78 +3,48 @@
 use super::{Parse, Parser, Place};
 use crate::base::{BinaryOp, Code, CompareOp, Constant, Problem, UnaryOp, known};
 use crate::syntax::ast::{Expr, ExprId, Exprs};
+use crate::syntax::precedence::Precedence;
 use crate::syntax::token::Kind;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Precedence {
-    None,
-    Pipe,
-    Conditional,
-    Coalesce,
-    Or,
-    And,
-    BitOr,
-    BitXor,
-    BitAnd,
-    Equality,
-    Order,
-    Sum,
-    Shift,
-    Product,
-    Postfix,
-}
-
+/// The operation of a token that stands between two values and evaluates both.
 #[derive(Clone, Copy)]
 enum Infix {
     Binary(BinaryOp),
     Compare(CompareOp),
-    /// Told apart by the token.
-    Other,
 }
 
-/// What each token does after an operand. Postfix operators are here too, so that one test ends an expression.
-static INFIX: [(Precedence, Infix); Kind::COUNT] = {
-    use {Infix::*, Precedence as P};
+/// By kind of token. A `match` would become a jump that cannot be predicted.
+static INFIX: [Option<Infix>; Kind::COUNT] = {
+    use Infix::*;
     let rows = [
-        (Kind::Dot, P::Postfix, Other),
-        (Kind::SafeDot, P::Postfix, Other),
-        (Kind::OpenParen, P::Postfix, Other),
-        (Kind::OpenBracket, P::Postfix, Other),
-        (Kind::Star, P::Product, Binary(BinaryOp::Mul)),
-        (Kind::Slash, P::Product, Binary(BinaryOp::Div)),
-        (Kind::Percent, P::Product, Binary(BinaryOp::Rem)),
-        (Kind::Shl, P::Shift, Binary(BinaryOp::Shl)),
-        (Kind::Shr, P::Shift, Binary(BinaryOp::Shr)),
-        (Kind::Plus, P::Sum, Binary(BinaryOp::Add)),
-        (Kind::Minus, P::Sum, Binary(BinaryOp::Sub)),
-        (Kind::Lt, P::Order, Compare(CompareOp::Lt)),
-        (Kind::Le, P::Order, Compare(CompareOp::Le)),
-        (Kind::Gt, P::Order, Compare(CompareOp::Gt)),
-        (Kind::Ge, P::Order, Compare(CompareOp::Ge)),
-        (Kind::Eq, P::Equality, Compare(CompareOp::Eq)),
-        (Kind::Ne, P::Equality, Compare(CompareOp::Ne)),
-        (Kind::Amp, P::BitAnd, Binary(BinaryOp::BitAnd)),
-        (Kind::Caret, P::BitXor, Binary(BinaryOp::BitXor)),
-        (Kind::Bar, P::BitOr, Binary(BinaryOp::BitOr)),
-        (Kind::AmpAmp, P::And, Other),
-        (Kind::And, P::And, Other),
-        (Kind::BarBar, P::Or, Other),
-        (Kind::Or, P::Or, Other),
-        (Kind::Coalesce, P::Coalesce, Other),
-        (Kind::Question, P::Conditional, Other),
-        (Kind::Pipe, P::Pipe, Other),
+        (Kind::Star, Binary(BinaryOp::Mul)),
+        (Kind::Slash, Binary(BinaryOp::Div)),
+        (Kind::Percent, Binary(BinaryOp::Rem)),
+        (Kind::Shl, Binary(BinaryOp::Shl)),
+        (Kind::Shr, Binary(BinaryOp::Shr)),
+        (Kind::Plus, Binary(BinaryOp::Add)),
+        (Kind::Minus, Binary(BinaryOp::Sub)),
+        (Kind::Lt, Compare(CompareOp::Lt)),
+        (Kind::Le, Compare(CompareOp::Le)),
+        (Kind::Gt, Compare(CompareOp::Gt)),
+        (Kind::Ge, Compare(CompareOp::Ge)),
+        (Kind::Eq, Compare(CompareOp::Eq)),
+        (Kind::Ne, Compare(CompareOp::Ne)),
+        (Kind::Amp, Binary(BinaryOp::BitAnd)),
+        (Kind::Caret, Binary(BinaryOp::BitXor)),
+        (Kind::Bar, Binary(BinaryOp::BitOr)),
     ];
-    let mut table = [(P::None, Other); Kind::COUNT];
+    let mut table = [None; Kind::COUNT];
     let mut index = 0;
     while index < rows.len() {
-        table[rows[index].0 as usize] = (rows[index].1, rows[index].2);
+        table[rows[index].0 as usize] = Some(rows[index].1);
         index += 1;
     }
     table
 };
 
 impl Parser<'_> {
-    #[inline]
+    #[inline(never)]
     pub(super) fn expr(&mut self) -> Parse<ExprId> {
         self.operators_above(Precedence::None)
     }
@@ -93,63 +63,79 @@ impl Parser<'_> {
         result
     }
 
-    /// An operand with the operators that bind tighter than `floor`.
+    /// An operand with the operators that bind tighter than `floor`. Most operands have none, and need no call.
+    #[inline(always)]
     fn operators_above(&mut self, floor: Precedence) -> Parse<ExprId> {
-        self.deepen()?;
         let first_name = self.ast.names.len();
-        let mut left = self.primary()?;
+        let operand = self.primary()?;
+        if self.token().precedence > floor { self.climb(operand, floor, first_name) } else { Ok(operand) }
+    }
+
+    /// Applies those operators to an operand whose names start at `first_name`.
+    fn climb(&mut self, mut left: ExprId, floor: Precedence, first_name: usize) -> Parse<ExprId> {
+        self.deepen()?;
         loop {
             let token = self.token();
-            let (precedence, infix) = INFIX[token.kind as usize];
-            if precedence <= floor {
-                if token.kind != Kind::Name {
-                    break;
-                } else if token.word == known::CATCH && self.takes_catch(left, floor == Precedence::None) {
-                    left = self.handled(left, first_name)?;
-                } else if !token.starts_line && self.at_postfix_word() {
-                    left = self.postfix_word(left)?;
-                } else {
-                    break;
-                }
-                continue;
+            if let Some(infix) = INFIX[token.kind as usize] {
+                self.bump();
+                let right = self.operators_above(token.precedence)?;
+                let expr = match infix {
+                    Infix::Binary(op) => Expr::Binary(op, left, right),
+                    Infix::Compare(op) => Expr::Compare(op, left, right),
+                };
+                left = self.add(expr, token.pos);
+            } else if matches!(token.kind, Kind::Dot | Kind::SafeDot) {
+                left = self.member_access(left)?;
+            } else if self.continues_operand(left, floor) {
+                left = self.other_operator(left, first_name)?;
+            } else {
+                break;
             }
-            let expr = match infix {
-                Infix::Binary(op) => Expr::Binary(op, left, self.right_operand(precedence)?),
-                Infix::Compare(op) => Expr::Compare(op, left, self.right_operand(precedence)?),
-                Infix::Other => match token.kind {
-                    Kind::Dot | Kind::SafeDot => {
-                        left = self.member_access(left)?;
-                        continue;
-                    }
-                    // A line that starts with a bracket starts a statement.
-                    Kind::OpenParen | Kind::OpenBracket if token.starts_line => break,
-                    Kind::OpenParen => {
-                        let (arguments, pos) = (self.arguments()?, self.ast.pos(left));
-                        left = self.add(Expr::Call(left, arguments), pos);
-                        continue;
-                    }
-                    _ => self.other_operator(left, precedence)?,
-                },
-            };
-            left = self.add(expr, token.pos);
+            if self.token().precedence <= floor {
+                break;
+            }
         }
         self.context.nesting -= 1;
         Ok(left)
     }
 
-    #[inline]
+    /// Whether a token that may be an operator is one here.
+    #[inline(never)]
+    fn continues_operand(&mut self, operand: ExprId, floor: Precedence) -> bool {
+        let token = self.token();
+        match token.kind {
+            // A line that starts with a bracket starts a statement.
+            Kind::OpenParen | Kind::OpenBracket => !token.starts_line,
+            Kind::Name => match token.word() {
+                known::CATCH => self.takes_catch(operand, floor == Precedence::None),
+                _ if token.starts_line => false,
+                known::WITH => self.lexer.peek().kind == Kind::OpenBrace,
+                _ => self.lexer.peek().continues_with(Kind::Name),
+            },
+            _ => true,
+        }
+    }
+
+    /// Moves past an operator, and parses its operand.
     fn right_operand(&mut self, precedence: Precedence) -> Parse<ExprId> {
         self.bump();
-        self.operators_above(precedence)
+        self.operand(precedence)
+    }
+
+    /// [`Self::operators_above`], for the places that are too rare to have a copy of it.
+    #[inline(never)]
+    fn operand(&mut self, floor: Precedence) -> Parse<ExprId> {
+        self.operators_above(floor)
     }
 
     #[inline(never)]
-    fn other_operator(&mut self, left: ExprId, precedence: Precedence) -> Parse<Expr> {
-        let base = self.pending.exprs.len();
-        Ok(match precedence {
+    fn other_operator(&mut self, left: ExprId, first_name: usize) -> Parse<ExprId> {
+        let (token, base) = (self.token(), self.pending.exprs.len());
+        let precedence = token.precedence;
+        let expr = match precedence {
             Precedence::And | Precedence::Or => {
                 self.pending.exprs.push(left);
-                while INFIX[self.token().kind as usize].0 == precedence {
+                while self.token().precedence == precedence {
                     let term = self.right_operand(precedence)?;
                     self.pending.exprs.push(term);
                 }
@@ -161,7 +147,7 @@ impl Parser<'_> {
                 while self.at(Kind::Question) {
                     let value = self.right_operand(Precedence::None)?;
                     self.expect(Kind::Colon)?;
-                    let next = self.operators_above(precedence)?;
+                    let next = self.operand(precedence)?;
                     self.pending.exprs.extend([value, next]);
                 }
                 Expr::Conditional(self.finish_exprs(base))
@@ -180,16 +166,23 @@ impl Parser<'_> {
                 };
                 Expr::Pipe(left, self.add(call, self.ast.pos(stage)))
             }
+            _ if token.is(known::CATCH) => return self.handled(left, first_name),
+            _ if token.kind == Kind::Name => return self.postfix_word(left),
+            _ if token.kind == Kind::OpenParen => {
+                let arguments = self.arguments()?;
+                return Ok(self.add(Expr::Call(left, arguments), self.ast.pos(left)));
+            }
             _ => {
                 let index = self.at_place(Place::Anywhere, |parser| parser.right_operand(Precedence::None))?;
                 self.expect(Kind::CloseBracket)?;
                 Expr::Index(left, index)
             }
-        })
+        };
+        Ok(self.add(expr, token.pos))
     }
 
     /// `.name`, `.name(…)`, or either with `?.`.
-    #[inline]
+    #[inline(never)]
     fn member_access(&mut self, object: ExprId) -> Parse<ExprId> {
         let is_safe = self.at(Kind::SafeDot);
         self.bump();
@@ -199,7 +192,7 @@ impl Parser<'_> {
                 let problem = Problem::new(Code::Unsupported, pos, "`birth` cannot be called directly");
                 return Err(self.report(problem.help("`new` runs it; to start over, write an ordinary method")));
             }
-            let arguments = self.arguments()?;
+            let arguments = self.arguments_from(self.pending.exprs.len())?;
             if is_safe { Expr::SafeMethod(object, name, arguments) } else { Expr::Method(object, name, arguments) }
         } else if is_safe {
             Expr::SafeField(object, name)
@@ -220,7 +213,7 @@ impl Parser<'_> {
         if op == UnaryOp::Neg && self.lexer.reread_as_smallest_integer() {
             return self.primary();
         }
-        let operand = self.operators_above(Precedence::Product)?;
+        let operand = self.operand(Precedence::Product)?;
         Ok(self.add(Expr::Unary(op, operand), pos))
     }
 
@@ -230,7 +223,7 @@ impl Parser<'_> {
     }
 
     /// `(a, b)`, after the pending expressions from `base` on.
-    #[inline]
+    #[inline(always)]
     pub(super) fn arguments_from(&mut self, base: usize) -> Parse<Exprs> {
         self.expect(Kind::OpenParen)?;
         self.expr_list(base, Kind::CloseParen, Self::pending_expr)
@@ -244,7 +237,7 @@ impl Parser<'_> {
     }
 
     /// The pending expressions from `base` on, once `item` has added those before `closer`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn expr_list(
         &mut self,
         base: usize,
@@ -253,15 +246,6 @@ impl Parser<'_> {
     ) -> Parse<Exprs> {
         self.at_place(Place::Anywhere, |parser| parser.until(closer, item))?;
         Ok(self.finish_exprs(base))
-    }
-
-    #[cold]
-    fn at_postfix_word(&mut self) -> bool {
-        match self.token().word {
-            known::WITH => self.lexer.peek().kind == Kind::OpenBrace,
-            known::IS | known::AS => self.lexer.peek().continues_with(Kind::Name),
-            _ => false,
-        }
     }
 
     /// `with { … }`, or `is Type` and `as Type`, which mean `.is("Type")` and `.as("Type")`.
@@ -289,9 +273,9 @@ impl Parser<'_> {
     /// `name:` or `"text":`, as a pending string.
     pub(super) fn key(&mut self) -> Parse<()> {
         let token = self.token();
-        let key = if self.eat(Kind::String) { token.value } else { Constant::string(self.word("a field")?.0) };
+        let key = if self.eat(Kind::String) { token.value() } else { Constant::string(self.word("a field")?.0) };
         if token.kind == Kind::Name && !self.at(Kind::Colon) {
-            let name = &self.lexer.symbols[token.word];
+            let name = &self.lexer.symbols[token.word()];
             let problem = Problem::new(Code::Syntax, token.pos, format!("the field `{name}` has no value"));
             return Err(self.report(problem.help(format!("write `{name}: {name}`"))));
         }

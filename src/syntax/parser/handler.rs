@@ -51,8 +51,8 @@ impl Parser<'_> {
         let body = body(self)?;
         let token = self.token();
         let is_handler =
-            token.kind == Kind::Name && matches!(token.word, known::CATCH | known::CLEANUP | known::FINALLY);
-        if is_handler && (token.word == known::CATCH || self.lexer.peek().kind == Kind::OpenBrace) {
+            token.kind == Kind::Name && matches!(token.word(), known::CATCH | known::CLEANUP | known::FINALLY);
+        if is_handler && (token.word() == known::CATCH || self.lexer.peek().kind == Kind::OpenBrace) {
             return self.handlers(body, first_name);
         }
         Ok(body)
@@ -97,7 +97,7 @@ impl Parser<'_> {
     /// Whether the `catch` here guards `expr`: the operand before it, or else the whole expression. A variable or
     /// a literal cannot fail, so it leaves the `catch` to the whole, and so do the operators between the two.
     pub(super) fn takes_catch(&self, expr: ExprId, is_whole: bool) -> bool {
-        let is_bracketed = self.lexer.text[..self.lexer.previous_end].ends_with([')', ']', '}']);
+        let is_bracketed = self.lexer.text_behind().ends_with([')', ']', '}']);
         let can_fail = is_bracketed || matches!(self.ast.exprs[expr], Expr::Field(..) | Expr::SafeField(..));
         self.context.place == Place::Anywhere && (is_whole || can_fail)
     }

@@ -18,7 +18,7 @@ impl Parser<'_> {
             Kind::Semicolon => self.expect(Kind::Semicolon)?,
             Kind::Using => self.using()?,
             Kind::At if self.at_rune() => self.rune()?,
-            Kind::Name if token.word > known::WEAK && self.at_function_header() => return self.free_function(),
+            Kind::Name if token.word() > known::WEAK && self.at_function_header() => return self.free_function(),
             Kind::Name if self.lexer.peek().continues_with(Kind::Name) => return self.declaration(),
             _ => self.script_statement()?,
         }
@@ -28,7 +28,7 @@ impl Parser<'_> {
     /// At two names in a row.
     fn declaration(&mut self) -> Parse<MaybeFunction> {
         let is_static = self.eat_word(known::STATIC);
-        match (self.token().word, is_static) {
+        match (self.token().word(), is_static) {
             (known::BOX, false) => self.box_header(BoxKind::Instance)?,
             (known::BOX, true) | (known::FLOW, false) => self.box_header(BoxKind::Static)?,
             (known::CONST, true) => self.table()?,
@@ -57,7 +57,7 @@ impl Parser<'_> {
         if !self.at(Kind::String) && !self.token().starts_line {
             self.lexer.module_name();
         }
-        let (target, pos) = match self.token().value.as_string().filter(|_| self.at(Kind::String)) {
+        let (target, pos) = match self.token().value().as_string().filter(|_| self.at(Kind::String)) {
             Some(path) => (path, self.bump()),
             None => self.name("a module name or a quoted path")?,
         };
@@ -201,7 +201,7 @@ impl Parser<'_> {
     fn at_function_header(&mut self) -> bool {
         self.lexer.look_ahead(|lexer| {
             lexer.advance();
-            let opens = lexer.token.kind == Kind::OpenParen;
+            let opens = lexer.token().kind == Kind::OpenParen;
             opens && lexer.after_parameters().is_some_and(|next| next.continues_with(Kind::OpenBrace))
         })
     }

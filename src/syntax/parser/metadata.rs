@@ -10,7 +10,7 @@ impl Parser<'_> {
     fn metadata(&mut self, kind: MetadataKind, parse: impl FnOnce(&mut Self) -> Parse<()>) -> Parse<Metadata> {
         let start = self.token().pos.offset();
         parse(self)?;
-        Ok(Metadata { kind, span: Span::new(start..self.lexer.previous_end) })
+        Ok(Metadata { kind, span: Span::new(start..self.lexer.text_behind().len()) })
     }
 
     /// Parses metadata and keeps it among the declarations.
@@ -126,8 +126,10 @@ impl Parser<'_> {
     /// `@rune Name(arguments)`, or an older spelling such as `@hint(inline)`.
     pub(super) fn rune(&mut self) -> Parse<()> {
         self.bump();
-        let name = &self.lexer.symbols[self.token().word];
-        if self.at(Kind::Name) && !["rune", "hint", "contract", "intrinsic_candidate"].contains(&name) {
+        if self.at(Kind::Name)
+            && let name = &self.lexer.symbols[self.token().word()]
+            && !["rune", "hint", "contract", "intrinsic_candidate"].contains(&name)
+        {
             let what = format!("the macro `@{name}`");
             return Err(self.unsupported(&what, "hakoc has no macros; write the code out, or use `@rune` for metadata"));
         }

@@ -13,7 +13,7 @@ use la_arena::Idx;
 
 use super::ast::{self, Arm, Ast, Block, Branch, Expr, ExprId, Exprs, Name, NameId, Role, Stmt};
 use super::brackets::find_unbalanced;
-use super::lexer::Lexer;
+use super::lexer::{LexBuffers, Lexer};
 use super::token::{Kind, Token};
 use super::{Boundary, Chunk, Declaration, DeclarationKind};
 use crate::base::limits::{MAX_ERRORS_PER_FILE, MAX_NESTING};
@@ -25,7 +25,14 @@ pub(crate) struct ParseBuffers {
     function: Ast,
     script: Ast,
     pending: Pending,
-    scratch: String,
+    lexing: LexBuffers,
+}
+
+impl ParseBuffers {
+    /// Makes the buffers fit for another interner, or for one that has been reset.
+    pub fn forget_symbols(&mut self) {
+        self.lexing.forget_symbols();
+    }
 }
 
 /// The items of lists that are still open. Lists nest, so each takes the top of its stack when it ends.
@@ -121,9 +128,9 @@ impl<'a> Parser<'a> {
         declarations: &'a mut Vec<Declaration>,
         problems: &'a mut Vec<Problem>,
     ) -> Self {
-        let ParseBuffers { function, script, pending, scratch } = buffers;
+        let ParseBuffers { function, script, pending, lexing } = buffers;
         pending.truncate([0; 4]);
-        let mut lexer = Lexer::new(text, symbols, problems, scratch);
+        let mut lexer = Lexer::new(text, symbols, problems, lexing);
         lexer.seek(chunk.start.offset);
         Self {
             lexer,
@@ -172,7 +179,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Ends the chunk, once [`Self::next_function`] has nothing more.
-    pub fn finish(mut self) -> Outcome {
+    pub fn finish(&mut self) -> Outcome {
         let at = self.token();
         if at.kind == Kind::End && self.in_box && !self.gave_up {
             self.expected("`}`");
@@ -206,23 +213,23 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn token(&self) -> Token {
-        self.lexer.token
+        self.lexer.token()
     }
 
     #[inline]
     fn at(&self, kind: Kind) -> bool {
-        self.lexer.token.kind == kind
+        self.lexer.token().kind == kind
     }
 
     /// Moves past the current token and gives its position.
-    #[inline]
+    #[inline(always)]
     fn bump(&mut self) -> Pos {
-        let pos = self.lexer.token.pos;
+        let pos = self.lexer.token().pos;
         self.lexer.advance();
         pos
     }
 
-    #[inline]
+    #[inline(always)]
     fn eat(&mut self, kind: Kind) -> bool {
         let found = self.at(kind);
         if found {
@@ -247,13 +254,13 @@ impl<'a> Parser<'a> {
     /// A name that is not reserved. `what` describes it for the error.
     #[inline]
     fn name(&mut self, what: &str) -> Parse<(Symbol, Pos)> {
-        if self.at(Kind::Name) { Ok((self.token().word, self.bump())) } else { Err(self.expected(what)) }
+        if self.at(Kind::Name) { Ok((self.token().word(), self.bump())) } else { Err(self.expected(what)) }
     }
 
     /// Any word, reserved or not.
     #[inline]
     fn word(&mut self, what: &str) -> Parse<(Symbol, Pos)> {
-        if self.token().kind.is_word() { Ok((self.token().word, self.bump())) } else { Err(self.expected(what)) }
+        if self.token().kind.is_word() { Ok((self.token().word(), self.bump())) } else { Err(self.expected(what)) }
     }
 
     /// Interns `Enum::Variant`.
@@ -265,7 +272,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses items up to and including `closer`. Commas between them are optional.
-    #[inline]
+    #[inline(always)]
     fn until(&mut self, closer: Kind, mut item: impl FnMut(&mut Self) -> Parse<()>) -> Parse<()> {
         while !self.eat(closer) {
             item(self)?;
@@ -335,8 +342,17 @@ impl<'a> Parser<'a> {
         if self.context.nesting > MAX_NESTING { Err(self.too_deep()) } else { Ok(()) }
     }
 
+    /// Parses one level deeper.
+    #[inline(always)]
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        self.deepen()?;
+        let result = parse(self)?;
+        self.context.nesting -= 1;
+        Ok(result)
+    }
+
     /// Parses in a new scope, whose context `parse` is free to change.
-    #[inline]
+    #[inline(always)]
     fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         let outer = self.context;
         self.context.scope_depth += 1;
@@ -371,7 +387,7 @@ impl<'a> Parser<'a> {
         let found = match token.kind {
             // The lexer has said what is wrong.
             Kind::Error => return self.count_error(),
-            kind if kind.is_word() => format!("`{}`", &self.lexer.symbols[token.word]),
+            kind if kind.is_word() => format!("`{}`", &self.lexer.symbols[token.word()]),
             kind => kind.describe().to_owned(),
         };
         self.report(Problem::new(Code::Syntax, token.pos, format!("expected {what}, found {found}")))

@@ -75,7 +75,7 @@ impl Parser<'_> {
         let kind = match token.kind {
             Kind::Number | Kind::String => {
                 self.bump();
-                PatternKind::Literal(token.value)
+                PatternKind::Literal(token.value())
             }
             Kind::True | Kind::False | Kind::Null => PatternKind::Literal(self.keyword_literal()),
             Kind::Minus => PatternKind::Literal(self.negative_number()?),
@@ -90,7 +90,7 @@ impl Parser<'_> {
     fn negative_number(&mut self) -> Parse<Constant> {
         self.bump();
         self.lexer.reread_as_smallest_integer();
-        let value = self.token().value;
+        let value = self.token().value();
         self.expect(Kind::Number)?;
         let (symbols, scratch) = (&mut *self.lexer.symbols, &mut *self.lexer.scratch);
         Ok(match value.kind(symbols) {

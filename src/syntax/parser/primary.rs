@@ -7,17 +7,29 @@ use crate::syntax::ast::{Block, Expr, ExprId, Name, Role, Stmt};
 use crate::syntax::token::Kind;
 
 impl Parser<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn primary(&mut self) -> Parse<ExprId> {
         let token = self.token();
         match token.kind {
-            Kind::Name if token.word > known::WEAK => self.name_operand(),
+            Kind::Name if token.word() > known::WEAK => self.name_operand(),
             Kind::Number | Kind::String => {
                 self.bump();
-                Ok(self.literal(token.value, token.pos))
+                Ok(self.literal(token.value(), token.pos))
             }
-            Kind::OpenParen => self.parenthesized(),
-            _ => self.other_primary(),
+            _ => self.rarer_primary(),
+        }
+    }
+
+    /// An operand that is neither a plain name nor a number or a string.
+    #[inline(never)]
+    fn rarer_primary(&mut self) -> Parse<ExprId> {
+        match self.token().kind {
+            Kind::OpenParen => self.nested(Self::parenthesized),
+            Kind::Me => {
+                let pos = self.bump();
+                Ok(self.variable(known::ME, pos))
+            }
+            _ => self.nested(Self::other_primary),
         }
     }
 
@@ -26,10 +38,6 @@ impl Parser<'_> {
         let token = self.token();
         let base = self.pending.exprs.len();
         let expr = match token.kind {
-            Kind::Me => Expr::Name({
-                let pos = self.bump();
-                self.mention(known::ME, pos, Role::Read)
-            }),
             Kind::True | Kind::False | Kind::Null => Expr::Literal(self.keyword_literal()),
             Kind::Plus | Kind::Minus if self.at_increment() => {
                 let sign = if token.kind == Kind::Plus { '+' } else { '-' };
@@ -62,7 +70,7 @@ impl Parser<'_> {
 
     /// Whether this is the second sign of `i++` or `i--`, with no operand after it on the line.
     fn at_increment(&mut self) -> bool {
-        let before = &self.lexer.text[..self.lexer.end];
+        let before = &self.lexer.text[..self.token().range().end];
         (before.ends_with("++") || before.ends_with("--")) && {
             let next = self.lexer.peek();
             next.starts_line || next.kind.is_closer() || matches!(next.kind, Kind::Semicolon | Kind::End)
@@ -77,14 +85,14 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn name_operand(&mut self) -> Parse<ExprId> {
-        let (name, pos) = (self.token().word, self.bump());
+        let (name, pos) = (self.token().word(), self.bump());
         if self.at(Kind::Path) || (self.at(Kind::OpenBrace) && self.context.place != Place::Head) {
-            return self.constructor(name, pos);
+            return self.nested(|parser| parser.constructor(name, pos));
         }
         Ok(self.variable(name, pos))
     }
 
-    #[inline]
+    #[inline(always)]
     fn variable(&mut self, name: Symbol, pos: Pos) -> ExprId {
         let name = self.mention(name, pos, Role::Read);
         self.add(Expr::Name(name), pos)
@@ -103,9 +111,9 @@ impl Parser<'_> {
             && self.lexer.look_ahead(|lexer| {
                 lexer.advance();
                 match lexer.peek().kind {
-                    Kind::Colon => lexer.token.kind.is_word(),
+                    Kind::Colon => lexer.token().kind.is_word(),
                     // Fields without values, which is an error.
-                    Kind::Comma | Kind::CloseBrace => lexer.token.kind == Kind::Name && !in_head,
+                    Kind::Comma | Kind::CloseBrace => lexer.token().kind == Kind::Name && !in_head,
                     _ => false,
                 }
             });
@@ -165,7 +173,7 @@ impl Parser<'_> {
         let before_name = next.continues_with(Kind::Name);
         let before_operand = !next.starts_line && next.kind.starts_operand();
         let opens_block = next.continues_with(Kind::OpenBrace) && self.context.place != Place::Head;
-        let expr = match token.word {
+        let expr = match token.word() {
             known::FN if next.continues_with(Kind::OpenParen) && self.at_lambda() => self.lambda()?,
             known::AWAIT if before_operand => return self.prefix_operand(),
             known::WEAK if next.continues_with(Kind::OpenParen) => {
@@ -177,7 +185,7 @@ impl Parser<'_> {
             known::EXTERNCALL if next.kind == Kind::String => {
                 self.bump();
                 self.bump();
-                Expr::Extern(next.value.as_string().unwrap_or_default(), self.arguments()?)
+                Expr::Extern(next.value().as_string().unwrap_or_default(), self.arguments()?)
             }
             known::INCLUDE if next.continues_with(Kind::String) => return Err(self.foreign("using \"path\" as Name")),
             _ => return self.name_operand(),
@@ -195,7 +203,7 @@ impl Parser<'_> {
                 // A result type, unless the colon is that of `c ? fn(x) : y`.
                 Some(Kind::Colon) => {
                     (0..3).for_each(|_| lexer.advance());
-                    matches!(lexer.token.kind, Kind::OpenBrace | Kind::Lt)
+                    matches!(lexer.token().kind, Kind::OpenBrace | Kind::Lt)
                 }
                 _ => false,
             }
@@ -246,7 +254,7 @@ impl Parser<'_> {
     fn block_expr(&mut self) -> Parse<ExprId> {
         let is_map = self.lexer.look_ahead(|lexer| {
             lexer.advance();
-            lexer.token.kind == Kind::CloseBrace || lexer.peek().kind == Kind::Colon
+            lexer.token().kind == Kind::CloseBrace || lexer.peek().kind == Kind::Colon
         });
         if is_map {
             let (pos, entries) = (self.token().pos, self.record_fields()?);

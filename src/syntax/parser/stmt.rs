@@ -40,7 +40,10 @@ impl Parser<'_> {
     pub(super) fn statement(&mut self) -> Parse<()> {
         let token = self.token();
         let stmt = match token.kind {
-            Kind::Name if token.word > known::WEAK => self.simple_statement()?,
+            Kind::Name if token.word() > known::WEAK => match self.lexer.peek().kind {
+                Kind::Assign => self.variable_assignment()?,
+                _ => self.simple_statement()?,
+            },
             Kind::Local => self.local()?,
             Kind::If => self.if_chain()?,
             Kind::Loop => self.loop_statement()?,
@@ -61,7 +64,7 @@ impl Parser<'_> {
     /// At a word that is a keyword only if the right token follows.
     #[inline(never)]
     fn contextual_statement(&mut self) -> Parse<Stmt> {
-        let (word, next) = (self.token().word, self.lexer.peek());
+        let (word, next) = (self.token().word(), self.lexer.peek());
         let before_name = next.continues_with(Kind::Name);
         let before_operand = !next.starts_line && next.kind.starts_operand();
         match word {
@@ -101,7 +104,7 @@ impl Parser<'_> {
             token => {
                 let follows_control =
                     matches!(self.pending.stmts.last(), Some(Stmt::If(..) | Stmt::Loop(..) | Stmt::Range(..)));
-                let follows_brace = self.lexer.text[..self.lexer.previous_end].ends_with('}');
+                let follows_brace = self.lexer.text_behind().ends_with('}');
                 next.kind == Kind::OpenBrace && !token.starts_line && follows_control && follows_brace
             }
         }
@@ -113,11 +116,11 @@ impl Parser<'_> {
             let mut depth = 0_usize;
             loop {
                 lexer.advance();
-                match lexer.token.kind {
+                match lexer.token().kind {
                     Kind::Else if depth == 0 => return true,
                     Kind::End => return false,
                     Kind::If | Kind::Assign | Kind::Semicolon | Kind::CloseBrace if depth == 0 => return false,
-                    _ if lexer.token.is(known::GUARD) => return false,
+                    _ if lexer.token().is(known::GUARD) => return false,
                     kind => depth = kind.depth_after(depth),
                 }
             }
@@ -127,7 +130,7 @@ impl Parser<'_> {
     /// Reports the current word as one from another language.
     pub(super) fn foreign(&mut self, spelling: &str) -> Reported {
         let token = self.token();
-        let message = format!("`{}` is not how Hakorune spells this", &self.lexer.symbols[token.word]);
+        let message = format!("`{}` is not how Hakorune spells this", &self.lexer.symbols[token.word()]);
         self.report(Problem::new(Code::ForeignSpelling, token.pos, message).help(format!("write `{spelling}`")))
     }
 
@@ -135,8 +138,16 @@ impl Parser<'_> {
         self.report(Problem::new(Code::Unsupported, self.token().pos, format!("{what} is not supported")).help(help))
     }
 
-    /// An assignment, or an expression with or without handlers.
+    /// `name = value`, which is common enough not to be parsed as an expression first.
     #[inline]
+    fn variable_assignment(&mut self) -> Parse<Stmt> {
+        let (name, pos) = (self.token().word(), self.bump());
+        self.bump();
+        let value = self.handled_expr()?;
+        Ok(Stmt::Assign(self.assignment(name, pos, self.context.in_expression), value))
+    }
+
+    /// An assignment, or an expression with or without handlers.
     fn simple_statement(&mut self) -> Parse<Stmt> {
         let (start, first_name) = (self.token().pos, self.ast.names.len());
         let expr = self.expr()?;

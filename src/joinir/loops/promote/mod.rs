@@ -51,20 +51,7 @@ enum Plan {
 impl LoopWalk<'_, '_> {
     /// Tries the promoters in order, on the whole test and then on its terms. Gives the test to run instead.
     pub(super) fn promote(&mut self, test: Test) -> Condition {
-        let first = self.out.variables.len();
-        let mut is_stable = true;
-        self.for_each_variable(test.condition, |walk, binding, scope| {
-            if scope == VariableScope::LoopBodyLocal {
-                is_stable &= !walk.cx.bindings[binding].flags.intersects(BindingFlags::PINNED | BindingFlags::VOLATILE);
-                walk.out.variables.alloc(binding);
-            }
-        });
-        let vars = List::new(first..self.out.variables.len());
-        if vars.is_empty() {
-            return test.condition;
-        }
-
-        let mut reason = if is_stable { Reason::NotAComparison } else { Reason::Unstable };
+        let mut reason = Reason::NotAComparison;
         for promoter in [Self::trim_or_range, Self::digit_pos, Self::two_chars] {
             match promoter(self, test.condition) {
                 Ok(plan) => return self.apply(plan, test),
@@ -72,7 +59,8 @@ impl LoopWalk<'_, '_> {
             }
         }
         match test.condition.kind {
-            ConditionKind::Test(..) => drop(self.out.results.alloc(PromotionResult::CannotPromote { reason, vars })),
+            ConditionKind::Test(..) if self.cx.describe => self.explain_refusal(test.condition, reason),
+            ConditionKind::Test(..) => {}
             ConditionKind::All(terms) | ConditionKind::Any(terms) => {
                 let leaves_when = test.leaves_when != test.condition.negated;
                 for (index, term) in terms.ids().enumerate() {
@@ -83,6 +71,21 @@ impl LoopWalk<'_, '_> {
             }
         }
         test.condition
+    }
+
+    /// Says why a test stays as written, if it reads body-locals.
+    fn explain_refusal(&mut self, condition: Condition, mut reason: Reason) {
+        let reads = self.variables_of(condition);
+        let body_locals = reads.iter().filter(|read| read.scope == VariableScope::LoopBodyLocal);
+        let vars = List::collect(&mut self.out.variables, body_locals.map(|read| read.binding));
+        if vars.is_empty() {
+            return;
+        }
+        let unstable = BindingFlags::PINNED | BindingFlags::VOLATILE;
+        if self.out.variables[vars].iter().any(|&binding| self.cx.bindings[binding].flags.intersects(unstable)) {
+            reason = Reason::Unstable;
+        }
+        self.out.results.alloc(PromotionResult::CannotPromote { reason, vars });
     }
 
     /// any combination of comparisons of one character with literals.

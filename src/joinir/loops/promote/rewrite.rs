@@ -15,13 +15,22 @@ use crate::joinir::{Inst, Op, Operand, Operands, Probe};
 use crate::resolve::{Binding, BindingFlags, BindingId};
 
 /// The initialisers that have moved so far, last first, and the node that the next must directly precede.
-struct Sunk {
+struct Moved {
     before: Option<Idx<Node>>,
     runs: [List<Inst>; 2],
     count: usize,
 }
 
-impl Sunk {
+/// A new variable for the result of a probe.
+struct Carrier {
+    binding: BindingId,
+    /// The variable that the test was written on.
+    original: BindingId,
+    /// What maps to it in the promotion table.
+    key: BindingId,
+}
+
+impl Moved {
     fn before(node: Option<Idx<Node>>) -> Self {
         Self { before: node, runs: [List::EMPTY; 2], count: 0 }
     }
@@ -34,33 +43,39 @@ impl Sunk {
 
 impl LoopWalk<'_, '_> {
     pub(super) fn apply(&mut self, plan: Plan, test: Test) -> Condition {
-        let mut sunk = Sunk::before(test.first_in);
+        let mut moved = Moved::before(test.first_in);
         // Whether a true comparison makes a false carrier.
         let inverts = test.leaves_when != test.condition.negated;
         match plan {
             Plan::InSet { by, character, set, reads } => {
-                let [text, index] = self.subject(character.into(), reads, &mut sunk);
+                let [text, index] = self.subject(character.into(), reads, &mut moved);
                 let set = self.set_operand(set.inverted_if(test.leaves_when));
                 let carrier = self.carrier(by, character, BindingFlags::MATCH_CARRIER);
-                self.probed_test(test, carrier, Probe::InSet, &[text, index, set], &sunk)
+                self.probed_test(test, carrier, Probe::InSet, &[text, index, set], &moved)
             }
             Plan::TwoChars { characters: [left, right], op } => {
                 let (later, earlier) = (left.max(right), left.min(right));
                 let reads = if left == right { 0 } else { 1 };
-                let subjects = [later, earlier].map(|character| self.subject(character.into(), reads, &mut sunk));
+                let subjects = [later, earlier].map(|character| self.subject(character.into(), reads, &mut moved));
                 let operands = if left == later { subjects } else { [subjects[1], subjects[0]] };
                 let carrier = self.carrier(Promoter::TwoChars, left, BindingFlags::MATCH_CARRIER);
-                self.probed_test(test, carrier, Probe::Compare(op.inverted_if(inverts)), operands.as_flattened(), &sunk)
+                self.probed_test(
+                    test,
+                    carrier,
+                    Probe::Compare(op.inverted_if(inverts)),
+                    operands.as_flattened(),
+                    &moved,
+                )
             }
             Plan::Position { position, call: Some(call), comparison }
-                if comparison.stands_alone && self.sink(position, 1, call.code, &mut sunk) =>
+                if comparison.stands_alone && self.try_move(position, 1, call.code, &mut moved) =>
             {
                 self.found_test(
                     test,
                     position,
                     call,
                     Comparison { op: comparison.op.inverted_if(inverts), ..comparison },
-                    sunk,
+                    moved,
                 )
             }
             Plan::Position { position, call, .. } => {
@@ -77,18 +92,18 @@ impl LoopWalk<'_, '_> {
         position: BindingId,
         call: PositionCall,
         stays: Comparison,
-        mut sunk: Sunk,
+        mut moved: Moved,
     ) -> Condition {
-        let [text, index] = self.subject(call.needle, 1, &mut sunk);
+        let [text, index] = self.subject(call.needle, 1, &mut moved);
         let carrier = self.carrier(Promoter::DigitPos, position, BindingFlags::FOUND_CARRIER);
         match self.found_set(call, stays) {
             Some(set) => {
                 let set = self.set_operand(set);
-                self.probed_test(test, carrier, Probe::InSet, &[text, index, set], &sunk)
+                self.probed_test(test, carrier, Probe::InSet, &[text, index, set], &moved)
             }
             None => {
                 let operands = [text, index, call.haystack, call.from, stays.right];
-                self.probed_test(test, carrier, Probe::FindCompare(stays.op), &operands, &sunk)
+                self.probed_test(test, carrier, Probe::FindCompare(stays.op), &operands, &moved)
             }
         }
     }
@@ -96,57 +111,59 @@ impl LoopWalk<'_, '_> {
     /// The integer carrier, which takes the place of the call when the body goes on to use the position.
     fn position_carrier(&mut self, position: BindingId, call: Option<PositionCall>) {
         let Some(call) = call else {
-            let carrier = self.out.buffers.promotions.resolve(position).unwrap_or(position);
+            let carrier = self.latest_carrier(position).unwrap_or(position);
             self.out.results.alloc(PromotionResult::Promoted { by: Promoter::DigitPos, original: position, carrier });
             return;
         };
         let Initializer { node, kept, replaced } = call.code;
-        let mut sunk = Sunk { before: Some(node).filter(|_| kept.is_empty()), runs: [replaced; 2], count: 1 };
-        let [text, index] = self.subject(call.needle, 1, &mut sunk);
-        let carrier = self.carrier(Promoter::DigitPos, position, BindingFlags::POSITION_CARRIER);
+        let mut moved = Moved { before: Some(node).filter(|_| kept.is_empty()), runs: [replaced; 2], count: 1 };
+        let [text, index] = self.subject(call.needle, 1, &mut moved);
+        let carrier = self.carrier(Promoter::DigitPos, position, BindingFlags::POSITION_CARRIER).binding;
         let pos = self.cx.bindings[position].pos;
         self.cx.function.targets[replaced.range().start] = Some(carrier);
 
-        let fallback = self.block_of(sunk.nodes());
+        let fallback = self.block_of(moved.nodes());
         let probed = self.probe(carrier, Probe::Find, &[text, index, call.haystack, call.from], fallback, pos);
         let assign = self.emit(Op::Copy, &[carrier.into()], Some(position), pos);
         self.cx.function.nodes[node] = Node::Sequence(self.block_of([Node::Run(kept), probed, Node::Run(assign)]));
     }
 
     /// The `text, index` by which a probe finds the character in an operand that the test reads `reads` times.
-    fn subject(&mut self, character: Operand, reads: u32, sunk: &mut Sunk) -> [Operand; 2] {
+    fn subject(&mut self, character: Operand, reads: u32, moved: &mut Moved) -> [Operand; 2] {
         match character.as_binding().and_then(|binding| Some((binding, self.char_at(binding)?))) {
-            Some((binding, found)) if self.sink(binding, reads, found.code, sunk) => [found.text, found.index],
+            Some((binding, found)) if self.try_move(binding, reads, found.code, moved) => [found.text, found.index],
             _ => {
-                sunk.before = None;
+                moved.before = None;
                 [character, Operand::NULL]
             }
         }
     }
 
     /// Moves an initialiser into the fallback, if it can.
-    fn sink(&mut self, binding: BindingId, reads: u32, code: Initializer, sunk: &mut Sunk) -> bool {
-        let is_adjacent = sunk.before.is_some_and(|next| index_of(code.node) + 1 == index_of(next));
+    fn try_move(&mut self, binding: BindingId, reads: u32, code: Initializer, moved: &mut Moved) -> bool {
+        let is_adjacent = moved.before.is_some_and(|next| index_of(code.node) + 1 == index_of(next));
         let can_move =
             is_adjacent && self.cx.function.usage[binding.index()].reads == reads && !self.is_reassigned(binding);
         if can_move {
             self.cx.function.nodes[code.node] = Node::Run(code.kept);
-            sunk.runs[sunk.count] = code.replaced;
-            sunk.count += 1;
+            moved.runs[moved.count] = code.replaced;
+            moved.count += 1;
             // Nothing may move past what stays.
-            sunk.before = Some(code.node).filter(|_| code.kept.is_empty());
+            moved.before = Some(code.node).filter(|_| code.kept.is_empty());
         }
         can_move
     }
 
-    fn carrier(&mut self, by: Promoter, original: BindingId, flags: BindingFlags) -> BindingId {
+    /// Makes a carrier, and records it.
+    fn carrier(&mut self, by: Promoter, original: BindingId, flags: BindingFlags) -> Carrier {
         let carrier = self.cx.bindings.add(Binding { flags, ..self.cx.bindings[original] });
         let mut usage = Usage::default();
         (usage.declared, usage.last_read) = (self.region.start, Tick(u32::MAX));
         self.cx.function.usage.push(usage);
-        self.out.buffers.promotions.record(original, carrier);
+        let key = self.latest_carrier(original).replace(carrier).unwrap_or(original);
+        self.out.promotions.record(key, carrier);
         self.out.results.alloc(PromotionResult::Promoted { by, original, carrier });
-        carrier
+        Carrier { binding: carrier, original, key }
     }
 
     /// The condition that tests a boolean carrier. This is the one place that gives it its sense in the
@@ -154,10 +171,10 @@ impl LoopWalk<'_, '_> {
     fn probed_test(
         &mut self,
         test: Test,
-        carrier: BindingId,
+        Carrier { binding: carrier, original, key }: Carrier,
         probe: Probe,
         operands: &[Operand],
-        sunk: &Sunk,
+        moved: &Moved,
     ) -> Condition {
         let pos = self.cx.function.start_of(test.condition);
         let stays = test.condition.negated_if(test.leaves_when);
@@ -173,9 +190,10 @@ impl LoopWalk<'_, '_> {
                 [Node::Run(no), self.assign_if(stays, body, carrier)]
             }
         };
-        let fallback = self.block_of(sunk.nodes().chain(as_written));
+        let fallback = self.block_of(moved.nodes().chain(as_written));
         let probed = self.probe(carrier, probe, operands, fallback, pos);
-        Condition::test(self.block_of([probed]), carrier, pos).negated_if(test.leaves_when)
+        let condition = Condition::test(self.block_of([probed]), original, pos);
+        Condition { promoted_as: Some(key), ..condition }.negated_if(test.leaves_when)
     }
 
     /// `carrier = probe; if carrier == null { fallback }`.
@@ -207,6 +225,6 @@ impl LoopWalk<'_, '_> {
     }
 
     pub(super) fn set_operand(&mut self, set: CharSet) -> Operand {
-        Constant::string(self.cx.symbols.intern(set.spell(&mut [0; 256]))).into()
+        Constant::string(self.cx.symbols.intern(set.spell(&mut [0; 128]))).into()
     }
 }

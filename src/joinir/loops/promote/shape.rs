@@ -42,15 +42,13 @@ impl CharSet {
     }
 
     /// The members as text, in a buffer.
-    pub fn spell(self, buffer: &mut [u8; 256]) -> &str {
-        let mut len = 0_u8;
-        for (group, bits) in (0..).zip(self.0.to_le_bytes()) {
-            for bit in 0..8 {
-                buffer[usize::from(len)] = 8 * group + bit;
-                len += bits >> bit & 1;
-            }
+    pub fn spell(self, buffer: &mut [u8; 128]) -> &str {
+        let (mut members, len) = (self.0, self.0.count_ones() as usize);
+        for character in &mut buffer[..len] {
+            *character = members.trailing_zeros() as u8;
+            members &= members - 1;
         }
-        str::from_utf8(&buffer[..len.into()]).expect("the members are ASCII")
+        str::from_utf8(&buffer[..len]).expect("the members are ASCII")
     }
 }
 
@@ -132,7 +130,10 @@ impl LoopWalk<'_, '_> {
             _ if index == start => false,
             (Some(first), Some(again)) => {
                 let is_sum = matches!(function.insts[first].op, Op::Binary(BinaryOp::Add | BinaryOp::Sub));
-                (is_sum && function.insts[first] == function.insts[again]).then_some(true)?
+                if !is_sum || function.insts[first] != function.insts[again] {
+                    return None;
+                }
+                true
             }
             _ => return None,
         };

@@ -4,11 +4,11 @@
 //! those, and ends with `p = p + 1`. The first trip that might do anything else is run by the loop itself.
 
 use super::shape::{CharSet, ZERO};
-use crate::base::{CompareOp, Constant, index_of, known};
+use crate::base::{CompareOp, Constant, List, index_of, known};
 use crate::joinir::loops::VariableScope;
 use crate::joinir::loops::analysis::LoopWalk;
 use crate::joinir::structured::{Block, Condition, ConditionKind, Node};
-use crate::joinir::{Op, Operand, Skip};
+use crate::joinir::{Inst, Op, Operand, Skip};
 use crate::resolve::BindingId;
 
 /// The character of `text` at the index plus `offset`.
@@ -39,10 +39,12 @@ struct Trip {
 impl LoopWalk<'_, '_> {
     /// Puts a skip before the loop, if it has idle trips.
     pub(in crate::joinir::loops) fn skip_ahead(&mut self) -> bool {
-        self.plan_skip().is_some()
+        let Some(skip) = self.emit_skip() else { return false };
+        self.cx.function.loops[self.id].entry = skip;
+        true
     }
 
-    fn plan_skip(&mut self) -> Option<()> {
+    fn emit_skip(&mut self) -> Option<List<Inst>> {
         let repeated = self.cx.function.loops[self.id];
         let trip = self.idle_trip(repeated.body)?;
         let (index, idle) = (trip.index?, trip.idle?);
@@ -63,9 +65,7 @@ impl LoopWalk<'_, '_> {
                 (Skip::InSet, 5)
             }
         };
-        self.cx.function.loops[self.id].entry =
-            self.emit(Op::Skip(skip), &operands[..count], Some(index), repeated.pos);
-        Some(())
+        Some(self.emit(Op::Skip(skip), &operands[..count], Some(index), repeated.pos))
     }
 
     fn idle_trip(&mut self, body: Block) -> Option<Trip> {
@@ -76,11 +76,10 @@ impl LoopWalk<'_, '_> {
             match self.cx.function.nodes[node] {
                 Node::Run(_) => match self.note_definition(node) {
                     Some(binding) => self.declare(binding, &mut trip)?,
-                    None => {
-                        return self
-                            .ends_trip(Block::new(index_of(node)..body.range().end), true, &trip)
-                            .then_some(trip);
+                    None if self.ends_trip(Block::new(index_of(node)..body.range().end), true, &trip) => {
+                        return Some(trip);
                     }
+                    None => return None,
                 },
                 Node::If(id) => {
                     let conditional = self.cx.function.ifs[id];
@@ -90,7 +89,9 @@ impl LoopWalk<'_, '_> {
                     if by_arm || self.ends_trip(conditional.otherwise, is_last, &trip) {
                         return Some(trip);
                     }
-                    conditional.otherwise.is_empty().then_some(())?;
+                    if !conditional.otherwise.is_empty() {
+                        return None;
+                    }
                 }
                 _ => return None,
             }
@@ -110,13 +111,21 @@ impl LoopWalk<'_, '_> {
             && function.addends(step) == Some([index.into(), Constant::small_int(1).into()])
     }
 
+    /// Adds a character or a position to the trip, unless that would not leave it idle.
     fn declare(&self, binding: BindingId, trip: &mut Trip) -> Option<()> {
         if let Some(call) = self.position_call(binding) {
-            return (call.code.kept.is_empty() && trip.untested.replace(binding).is_none()).then_some(());
+            if !call.code.kept.is_empty() || trip.untested.is_some() {
+                return None;
+            }
+            trip.untested = Some(binding);
+            return Some(());
         }
         let (index, cursor) = self.cursor(binding)?;
-        (*trip.index.get_or_insert(index) == index).then_some(())?;
-        *trip.cursors.iter_mut().find(|slot| slot.is_none())? = Some(cursor);
+        if *trip.index.get_or_insert(index) != index {
+            return None;
+        }
+        let free = trip.cursors.iter_mut().find(|slot| slot.is_none())?;
+        *free = Some(cursor);
         Some(())
     }
 
@@ -125,7 +134,9 @@ impl LoopWalk<'_, '_> {
         let found = self.char_at(character).filter(|found| self.is_invariant(found.text))?;
         let sum = self.cx.function.definition(found.index);
         let [left, right] = sum.map_or(Some([found.index, ZERO.into()]), |sum| self.cx.function.addends(sum))?;
-        (found.code.kept.len() == usize::from(sum.is_some())).then_some(())?;
+        if found.code.kept.len() != usize::from(sum.is_some()) {
+            return None;
+        }
         [(left, right), (right, left)].into_iter().find_map(|(index, offset)| {
             let index = index.as_binding().filter(|&index| self.scope_of(index) == VariableScope::LoopParam)?;
             self.is_invariant(offset).then_some((index, Cursor { text: found.text, offset }))
@@ -140,10 +151,14 @@ impl LoopWalk<'_, '_> {
         } else {
             let (left, comparison) =
                 self.comparison_of(condition, |binding| self.definition(binding).is_some()).ok()?;
-            comparison.stands_alone.then_some(())?;
+            if !comparison.stands_alone {
+                return None;
+            }
             match self.position_call(left) {
                 Some(call) => {
-                    trip.untested.take_if(|untested| *untested == left);
+                    if trip.untested == Some(left) {
+                        trip.untested = None;
+                    }
                     Idle::InSet(cursor(call.needle)?, self.found_set(call, comparison)?.inverted_if(condition.negated))
                 }
                 None if comparison.op.inverted_if(condition.negated) == CompareOp::Eq => {

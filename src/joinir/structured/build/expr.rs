@@ -245,7 +245,7 @@ impl Builder<'_> {
         let mut terms = self.open.conditions.drain(base..);
         match terms.len() {
             1 => terms.next().expect("there is one"),
-            _ => Condition { kind: kind(List::collect(&mut self.out.conditions, terms)), negated: false },
+            _ => Condition::new(kind(List::collect(&mut self.out.conditions, terms))),
         }
     }
 }

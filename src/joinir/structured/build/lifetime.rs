@@ -23,11 +23,14 @@ impl Builder<'_> {
         self.locals.next.0 += 1;
     }
 
+    /// Notes that a variable may get a container from the last instruction or the next. Until then there is nothing
+    /// for it to hold or let go, except in a loop, where what comes before an assignment may also follow it.
     #[inline]
     pub(super) fn mark_holder(&mut self, binding: BindingId) {
         let usage = &mut self.out.usage[binding.index()];
         if let Some(local) = usage.local {
-            usage.is_holder = true;
+            let here = self.out.insts.len().saturating_sub(1) as u32;
+            usage.holds_from = usage.holds_from.min(self.outermost_loop.unwrap_or(here).min(here));
             self.locals.end_of_holders = self.locals.end_of_holders.max(LocalId(local.0 + 1));
         }
     }

@@ -81,6 +81,8 @@ pub(crate) fn build(inputs: Inputs, buffers: &mut BuildBuffers, out: &mut Struct
         run_start: 0,
         result: None,
         piped: None,
+        outermost_loop: None,
+        scans: false,
         makes_weak: false,
     };
     builder.function(ast.functions[function], captures);
@@ -104,6 +106,10 @@ struct Builder<'a> {
     result: Option<BindingId>,
     /// The call on the right of a `|>`, and the argument that it gets first.
     piped: Option<(ExprId, Operand)>,
+    /// The first instruction of the outermost loop that is open.
+    outermost_loop: Option<u32>,
+    /// What [`Loop::scans`](super::Loop::scans) will be for the innermost loop.
+    scans: bool,
     makes_weak: bool,
 }
 
@@ -150,13 +156,18 @@ impl Builder<'_> {
         self.emit(op, operands, pos)
     }
 
-    /// Makes a run of the instructions that are in none yet.
+    /// Makes a run of the instructions that are in none yet, if there are any.
+    #[inline]
+    fn take_run(&mut self) -> Option<Node> {
+        let end = self.out.insts.len();
+        let start = std::mem::replace(&mut self.run_start, end);
+        (start < end).then(|| Node::Run(List::new(start..end)))
+    }
+
     #[inline]
     fn end_run(&mut self) {
-        let end = self.out.insts.len();
-        if self.run_start < end {
-            self.open.nodes.push(Node::Run(List::new(self.run_start..end)));
-            self.run_start = end;
+        if let Some(run) = self.take_run() {
+            self.open.nodes.push(run);
         }
     }
 
@@ -167,13 +178,25 @@ impl Builder<'_> {
     }
 
     /// What `fill` emits as a block of its own, and what it returns.
-    #[inline]
+    #[inline(always)]
     fn block_with<T>(&mut self, fill: impl FnOnce(&mut Self) -> T) -> (Block, T) {
         self.end_run();
         let base = self.open.nodes.len();
         let result = fill(self);
-        self.end_run();
-        (List::collect(&mut self.out.nodes, self.open.nodes.drain(base..)), result)
+        (self.close_block(base), result)
+    }
+
+    /// Makes a block of the open nodes from `base` on. Most blocks are one run, which never has to be among those.
+    #[inline]
+    fn close_block(&mut self, base: usize) -> Block {
+        let first = self.out.nodes.len();
+        if self.open.nodes.len() > base {
+            self.out.nodes.extend(self.open.nodes.drain(base..));
+        }
+        if let Some(run) = self.take_run() {
+            self.out.nodes.alloc(run);
+        }
+        List::new(first..self.out.nodes.len())
     }
 
     #[inline]
@@ -296,7 +319,7 @@ impl Builder<'_> {
         self.initialise(binding, value, pos);
     }
 
-    #[inline]
+    #[inline(always)]
     fn initialise(&mut self, binding: BindingId, value: Operand, pos: Pos) {
         self.store(binding, value, pos);
         let usage = &mut self.out.usage[binding.index()];
@@ -304,7 +327,7 @@ impl Builder<'_> {
         usage.declared_by = Some(nth(self.out.insts.len() - 1));
     }
 
-    #[inline]
+    #[inline(always)]
     fn assign(&mut self, binding: BindingId, value: impl Into<Operand>, pos: Pos) {
         if !self.is_pinned(binding) {
             self.open.written.push(binding);

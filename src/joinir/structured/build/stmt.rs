@@ -71,6 +71,7 @@ impl Builder<'_> {
         // Promotion moves these calls, which is simple when each is a run of its own.
         let stands_alone = matches!(self.ast.exprs[value], Expr::Method(_, known::SUBSTRING | known::INDEX_OF, _));
         if stands_alone {
+            self.scans = true;
             self.end_run();
         }
         let value = self.value(value);
@@ -196,6 +197,9 @@ impl Builder<'_> {
         body: ast::Block,
     ) {
         let (region, first_local) = (self.open_region(), self.locals.next);
+        let outer_loop = self.outermost_loop;
+        self.outermost_loop.get_or_insert(self.out.insts.len() as u32);
+        let outer_scans = std::mem::take(&mut self.scans);
         let condition = condition(self);
         self.open.enclosing.push(Enclosing::Loop { index });
         let body = self.block(|builder| {
@@ -212,7 +216,10 @@ impl Builder<'_> {
                 *last_read = Tick(region.end.0 - 1);
             }
         }
-        let id = self.out.loops.alloc(Loop { pos, entry: List::EMPTY, release: List::EMPTY, condition, body, region });
+        self.outermost_loop = outer_loop;
+        let scans = std::mem::replace(&mut self.scans, outer_scans);
+        let (entry, release) = (List::EMPTY, List::EMPTY);
+        let id = self.out.loops.alloc(Loop { pos, entry, release, condition, body, region, scans });
         self.node(Node::Loop(id));
         // The same instruction serves after the loop and between its trips.
         self.out.loops[id].release = self.release(first_local);
