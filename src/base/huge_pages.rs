@@ -23,11 +23,20 @@ pub(crate) fn reserve<T>(buffer: &mut Vec<T>, additional: usize) -> Result<(), T
 }
 
 /// Makes room for a number of items that is only a guess. Room that stays unused costs nothing, except for the rest
-/// of a huge page, so the buffer gets those only if it is likely to fill most of one.
+/// of a huge page, so the buffer gets only those that it is likely to use.
 pub(crate) fn expect<T>(buffer: &mut Vec<T>, additional: usize) {
-    let is_large = additional.saturating_mul(size_of::<T>()) >= HUGE_PAGE / 4 * 3;
+    let bytes = additional.saturating_mul(size_of::<T>());
     // Without the room, the buffer grows as it is filled.
-    let _ = if is_large { reserve(buffer, additional) } else { buffer.try_reserve(additional) };
+    if bytes < HUGE_PAGE / 4 * 3 {
+        let _ = buffer.try_reserve(additional);
+    } else if bytes > 8 * HUGE_PAGE {
+        let _ = reserve(buffer, additional);
+    } else if reserve(buffer, 2 * additional).is_ok() {
+        // Beside so few, one more huge page for a slight overflow would be much waste.
+        let spare = buffer.spare_capacity_mut().as_mut_ptr_range();
+        let overflow = spare.start.cast::<u8>().map_addr(|start| (start + bytes).next_multiple_of(HUGE_PAGE));
+        withdraw(overflow, spare.end.addr().saturating_sub(overflow.addr()));
+    }
 }
 
 #[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
@@ -48,8 +57,19 @@ fn advise(start: *mut u8, bytes: usize) {
     }
 }
 
+/// Takes the advice back, from the start of a page on.
+#[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
+#[allow(unsafe_code, reason = "it lowers the peak memory of a compilation on two threads by up to a tenth")]
+fn withdraw(start: *mut u8, bytes: usize) {
+    // SAFETY: As for `advise`.
+    unsafe { libc::madvise(start.cast(), bytes, libc::MADV_NOHUGEPAGE) };
+}
+
 #[cfg(not(all(target_os = "linux", target_env = "gnu", not(miri))))]
 fn advise(_start: *mut u8, _bytes: usize) {}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu", not(miri))))]
+fn withdraw(_start: *mut u8, _bytes: usize) {}
 
 #[test]
 fn only_a_large_buffer_is_rounded_up() {

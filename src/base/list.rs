@@ -31,6 +31,20 @@ impl<T> List<T> {
         Self::new(start..pool.len())
     }
 
+    /// Moves the top of a stack, from `base` on, into a pool.
+    #[inline]
+    pub(crate) fn take(pool: &mut Arena<T>, stack: &mut Vec<T>, base: usize) -> Self
+    where
+        T: Copy,
+    {
+        let start = pool.len();
+        for &item in &stack[base..] {
+            pool.alloc(item);
+        }
+        stack.truncate(base);
+        Self::new(start..pool.len())
+    }
+
     /// The positions of the items in their pool.
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize

@@ -20,7 +20,7 @@ pub use diagnostic::{Diagnostic, Diagnostics, Label};
 pub use list::List;
 pub(crate) use list::{index_of, nth};
 pub use operator::{BinaryOp, CompareOp, UnaryOp};
-pub(crate) use render::{Report, ReportKind, separated};
+pub(crate) use render::{Report, ReportKind, indent, numbered, separated};
 pub use source::{FileId, Location, Pos, Source, Span};
 pub(crate) use suggest::did_you_mean;
 pub(crate) use symbol::known;

@@ -99,7 +99,24 @@ pub(crate) fn separated<T: fmt::Display>(
     separator: &str,
 ) -> fmt::Result {
     items.into_iter().enumerate().try_for_each(|(index, item)| {
-        f.write_str(if index == 0 { "" } else { separator })?;
+        if index > 0 {
+            f.write_str(separator)?;
+        }
         item.fmt(f)
     })
+}
+
+/// Writes two spaces for each level.
+pub(crate) fn indent(f: &mut fmt::Formatter, depth: usize) -> fmt::Result {
+    const SPACES: &str = "                                ";
+    for _ in 0..2 * depth / SPACES.len() {
+        f.write_str(SPACES)?;
+    }
+    f.write_str(&SPACES[..2 * depth % SPACES.len()])
+}
+
+/// Writes a number with a prefix, as in `v7`. Listings are full of these, and it is quicker than `write!`.
+pub(crate) fn numbered(f: &mut fmt::Formatter, prefix: &str, number: usize) -> fmt::Result {
+    f.write_str(prefix)?;
+    f.write_str(itoa::Buffer::new().format(number))
 }

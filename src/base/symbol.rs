@@ -4,7 +4,6 @@ use std::hash::Hasher;
 use std::ops::{Index, Range};
 
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use rustc_hash::FxHasher;
 
 /// A piece of text in an [`Interner`].
@@ -102,26 +101,30 @@ impl Interner {
     }
 
     pub(crate) fn intern(&mut self, text: &str) -> Symbol {
-        let Self { text: all, bounds, table, .. } = self;
         let hash = short_hash(text);
+        self.find(text, hash).unwrap_or_else(|| self.insert(text, hash))
+    }
+
+    #[inline(always)]
+    fn find(&self, text: &str, hash: u32) -> Option<Symbol> {
         let same = |&(symbol, other): &(Symbol, u32)| {
-            other == hash && all.as_bytes()[range(bounds, symbol)] == *text.as_bytes()
+            other == hash && self.text.as_bytes()[range(&self.bounds, symbol)] == *text.as_bytes()
         };
-        match table.entry(widen(hash), same, |&(_, hash)| widen(hash)) {
-            Entry::Occupied(entry) => entry.get().0,
-            Entry::Vacant(entry) => {
-                let symbol = Symbol(bounds.len() as u32 - 1);
-                all.push_str(text);
-                bounds.push(all.len() as u32);
-                entry.insert((symbol, hash));
-                symbol
-            }
-        }
+        self.table.find(widen(hash), same).map(|&(symbol, _)| symbol)
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, text: &str, hash: u32) -> Symbol {
+        let symbol = Symbol(self.len() as u32);
+        self.text.push_str(text);
+        self.bounds.push(self.text.len() as u32);
+        self.table.insert_unique(widen(hash), (symbol, hash), |&(_, hash)| widen(hash));
+        symbol
     }
 
     /// The symbol of `text`, if it has one.
     pub fn get(&self, text: &str) -> Option<Symbol> {
-        self.table.find(widen(short_hash(text)), |&(symbol, _)| &self[symbol] == text).map(|entry| entry.0)
+        self.find(text, short_hash(text))
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -141,6 +144,7 @@ fn range(bounds: &[u32], symbol: Symbol) -> Range<usize> {
     bounds[symbol.index()] as usize..bounds[symbol.index() + 1] as usize
 }
 
+#[inline(always)]
 fn short_hash(text: &str) -> u32 {
     let mut hasher = FxHasher::default();
     hasher.write(text.as_bytes());

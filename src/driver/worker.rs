@@ -10,7 +10,7 @@ use super::{Declared, Options, Route, Stage, Stages};
 use crate::base::limits::MAX_ERRORS_PER_FILE;
 use crate::base::{Code, FileId, Interner, Pos, Problem, Source};
 use crate::joinir::loops::{self, LoopAnalysis};
-use crate::joinir::normalized::{Normalized, Renaming, normalize};
+use crate::joinir::normalized::{NormalizeBuffers, Normalized, normalize};
 use crate::joinir::structured::{self, BuildBuffers, Requirements, Structured};
 use crate::joinir::{GraphMark, GraphPools, Terminator, verify_graph};
 use crate::mir::{self, Shard};
@@ -76,7 +76,7 @@ pub(super) struct Pipeline {
     build_buffers: BuildBuffers,
     structured: Structured,
     loops: LoopAnalysis,
-    renaming: Renaming,
+    normalize_buffers: NormalizeBuffers,
     normalized: Normalized,
     reference: GraphPools<Terminator>,
 }
@@ -100,7 +100,7 @@ impl Worker {
     /// Makes room for what this much source is likely to give.
     pub fn reserve_for_source(&mut self, shard: &mut Shard, bytes: usize) {
         // A huge file may well be one string.
-        let bytes = bytes.min(32 << 20);
+        let bytes = bytes.min(64 << 20);
         shard.pools.reserve_for_source(bytes);
         shard.symbols.reserve(bytes / 256);
         self.declarations.reserve(bytes / 128);
@@ -133,6 +133,7 @@ impl Worker {
             }
         }
         let outcome = parser.finish();
+        drop(parser);
         job.announce(&self.declarations, &mut announced, symbols);
         job.watch.finished(Stage::Parse, 0);
         Part {
@@ -234,8 +235,14 @@ impl Pipeline {
     /// A function that is too wide for that takes the reference route, whose size is always linear.
     fn lower_to_mir(&mut self, job: &mut Job, out: &mut GraphPools<Terminator>) -> bool {
         let is_normalized = job.settings.options.route == Route::Normalized
-            && normalize(&self.structured, &self.loops, &self.scratch, &mut self.renaming, &mut self.normalized)
-                .is_ok();
+            && normalize(
+                &self.structured,
+                &self.loops,
+                &self.scratch,
+                &mut self.normalize_buffers,
+                &mut self.normalized,
+            )
+            .is_ok();
         if is_normalized {
             let graph = self.normalized.graph();
             job.watch.finished(Stage::Normalized, graph.insts.len() + graph.blocks.len());

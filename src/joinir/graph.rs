@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Inst, Note, Op, Operand, Operands, ValueId};
+use super::{Inst, Note, Op, Operand, Operands, PackedNote, ValueId};
 use crate::base::{Pos, huge_pages};
 
 /// A block, by its place in its function. The entry is the first.
@@ -21,7 +21,6 @@ impl BlockId {
 
 /// How control leaves a block of MIR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
 pub enum Terminator {
     /// Goes to a block, assigning all of its parameters at once.
     Jump(BlockId, Operands),
@@ -29,12 +28,12 @@ pub enum Terminator {
     Branch {
         /// The value tested. One that has no truth, such as `null`, is a runtime error.
         condition: Operand,
-        /// The position of the condition.
-        pos: Pos,
         /// Where to go if it is true.
         then: BlockId,
         /// Where to go if it is false.
         otherwise: BlockId,
+        /// The position of the condition.
+        pos: Pos,
     },
     /// Goes to `body`. Until the matching `EndTry`, a runtime error goes to `handler`, which comes after
     /// every block of the body. No `Return` stands between a `Try` and its `EndTry`.
@@ -78,7 +77,7 @@ pub(crate) struct GraphPools<Tail> {
     pub positions: Vec<Pos>,
     /// Operand lists that are too long to stand inline. A function indexes them from its own start.
     pub spilled: Vec<Operand>,
-    pub notes: Vec<Note>,
+    pub notes: Vec<PackedNote>,
 }
 
 impl<Tail> Default for GraphPools<Tail> {
@@ -112,7 +111,7 @@ impl<Tail> GraphPools<Tail> {
         huge_pages::expect(&mut self.insts, bytes / 22);
         huge_pages::expect(&mut self.positions, bytes / 22);
         huge_pages::expect(&mut self.spilled, bytes / 32);
-        huge_pages::expect(&mut self.notes, bytes / 64);
+        huge_pages::expect(&mut self.notes, bytes / 72);
     }
 
     /// The present end of the pools.
@@ -151,7 +150,7 @@ pub struct Graph<'a, Tail> {
     pub(crate) insts: &'a [Inst],
     pub(crate) positions: &'a [Pos],
     pub(crate) spilled: &'a [Operand],
-    pub(crate) notes: &'a [Note],
+    pub(crate) notes: &'a [PackedNote],
 }
 
 /// One block of a [`Graph`].
@@ -199,8 +198,8 @@ impl<'a, Tail> Graph<'a, Tail> {
     }
 
     /// Where variables take and let go of values that weak references may point at, in order.
-    pub fn notes(&self) -> &'a [Note] {
-        self.notes
+    pub fn notes(&self) -> impl ExactSizeIterator<Item = Note> + use<'a, Tail> {
+        self.notes.iter().map(|note| note.unpack())
     }
 
     /// The number of values that the function defines.
@@ -279,7 +278,7 @@ impl<'a, Tail> GraphBuilder<'a, Tail> {
     #[inline]
     pub fn note(&mut self, op: Op, operand: Operand) {
         let place = (self.pools.insts.len() + self.pools.blocks.len()) as u32;
-        self.pools.notes.push(Note { place, op, operand });
+        self.pools.notes.push(PackedNote::new(Note { place, op, operand }));
     }
 
     /// Ends the open block.

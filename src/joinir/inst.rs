@@ -81,14 +81,11 @@ impl Operand {
         if let OperandKind::Constant(constant) = self.kind() { Some(constant) } else { None }
     }
 
-    /// Looks a value or a variable up in a table that holds the two in turn; a constant stands for itself.
-    /// The kind of an operand is hard to predict, so this takes no branch on it.
+    /// The operand's place in a table that has a row for each of this many values, and then for each variable.
+    /// That of a constant is past the end of any such table. The kind is hard to predict, so this takes no branch.
     #[inline]
-    pub(crate) fn renamed(self, table: &[[Operand; 2]]) -> Operand {
-        let is_constant = self.0 >= 2 * BINDING_TAG;
-        let row = std::hint::select_unpredictable(is_constant, 0, self.0 & PAYLOAD_MASK);
-        let entry = table[row as usize][(self.0 >> PAYLOAD_BITS & 1) as usize];
-        std::hint::select_unpredictable(is_constant, self, entry)
+    pub(crate) fn row(self, values: u32) -> usize {
+        self.0.min(self.0.wrapping_sub(BINDING_TAG - values)) as usize
     }
 }
 
@@ -154,17 +151,18 @@ impl Operands {
         }
     }
 
-    /// The list with each operand [renamed](Operand::renamed), spilling from pool `from` into pool `to`.
+    /// The list with each operand replaced, spilling from pool `from` into pool `to`. `replace` must keep constants,
+    /// because it also gets the marks that stand in unused places.
     #[inline(always)]
-    pub(crate) fn renamed(self, table: &[[Operand; 2]], from: &[Operand], to: &mut Vec<Operand>) -> Self {
-        #[inline(never)]
-        fn spilled(operands: &[Operand], table: &[[Operand; 2]], to: &mut Vec<Operand>) -> Operands {
-            Operands::new(operands.iter().map(|operand| operand.renamed(table)), to)
-        }
+    pub(crate) fn map(self, replace: impl Fn(Operand) -> Operand, from: &[Operand], to: &mut Vec<Operand>) -> Self {
         if self.is_spilled() {
-            spilled(self.get(from), table, to)
+            // This is the rarer case, and would take the registers of the other.
+            std::hint::cold_path();
+            let spilled = Self([Operand(to.len() as u32), self.0[1]]);
+            to.extend(self.get(from).iter().copied().map(replace));
+            spilled
         } else {
-            Self::two(self.0[0].renamed(table), self.0[1].renamed(table))
+            Self::two(replace(self.0[0]), replace(self.0[1]))
         }
     }
 }

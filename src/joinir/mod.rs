@@ -13,5 +13,6 @@ pub use graph::{Block, BlockId, Graph, Terminator};
 pub(crate) use graph::{BlockData, GraphBuilder, GraphMark, GraphPools};
 pub use inst::{Inst, LambdaOffset, LocalId, Op, Operand, OperandKind, Operands, Probe, Skip, SlotId, ValueId};
 pub use lifetimes::Note;
+pub(crate) use lifetimes::PackedNote;
 pub(crate) use print::{print_block_body, print_inst, ssa_operand, ssa_operands};
 pub(crate) use verify::{Dominators, VerifyError, verify_graph};

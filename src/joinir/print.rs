@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Block, Graph, Op, Operand, OperandKind, Probe, Skip};
-use crate::base::{Interner, separated};
+use crate::base::{Interner, numbered, separated};
 
 /// An instruction without its result.
 pub(crate) fn print_inst<D: Display>(
@@ -74,10 +74,7 @@ pub(crate) fn print_inst<D: Display>(
 /// An operand of Normalized JoinIR or MIR.
 pub(crate) fn ssa_operand(operand: Operand, symbols: &Interner) -> impl Display {
     fmt::from_fn(move |f| match operand.kind() {
-        OperandKind::Value(value) => {
-            f.write_str("v")?;
-            f.write_str(itoa::Buffer::new().format(value.0))
-        }
+        OperandKind::Value(value) => numbered(f, "v", value.index()),
         OperandKind::Binding(binding) => write!(f, "#{}", binding.index()),
         OperandKind::Constant(constant) => constant.kind(symbols).fmt(f),
     })

@@ -50,7 +50,7 @@ pub struct Binding {
 bitflags! {
     /// The properties of a [`Binding`].
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct BindingFlags: u16 {
+    pub struct BindingFlags: u32 {
         /// A parameter.
         const PARAMETER = 1;
         /// Cannot be assigned: `me`, or the index of a range loop.

@@ -6,7 +6,7 @@ use la_arena::Idx;
 
 use super::ast::{Ast, Block, Expr, ExprId, Exprs, Function, Name, Pattern, PatternKind, Protected, Stmt};
 use super::{Declaration, DeclarationKind, Metadata};
-use crate::base::{Interner, List, separated};
+use crate::base::{Interner, List, indent, separated};
 
 /// One line for a declaration of the file with this `text`.
 pub(crate) fn print_declaration(
@@ -81,11 +81,12 @@ impl<'a> Printer<'a> {
             let inner = Self { depth: self.depth + 1, ..self };
             f.write_str("{\n")?;
             for &stmt in &self.ast.stmts[block] {
-                write!(f, "{:1$}", "", 2 * inner.depth)?;
+                indent(f, inner.depth)?;
                 inner.stmt(f, stmt)?;
                 f.write_str("\n")?;
             }
-            write!(f, "{:1$}}}", "", 2 * self.depth)
+            indent(f, self.depth)?;
+            f.write_str("}")
         })
     }
 
@@ -168,7 +169,8 @@ impl<'a> Printer<'a> {
             links.push(expr);
             expr = left;
         }
-        links.into_iter().chain([expr]).rev().try_for_each(|link| self.link(f, self.ast.exprs[link]))
+        self.link(f, self.ast.exprs[expr])?;
+        links.into_iter().rev().try_for_each(|link| self.link(f, self.ast.exprs[link]))
     }
 
     /// An expression without its [chained](Expr::chained) operand.

@@ -7,16 +7,22 @@
 
 use bumpalo::Bump;
 
+use super::renaming::{Current, Renaming};
 use super::{Continuation, EnvLayout, JpInst, JpOp, Normalized};
 use crate::base::{Constant, List, Pos};
 use crate::joinir::loops::LoopAnalysis;
-use crate::joinir::structured::{Block, Condition, ConditionKind, If, LoopId, Node, Region, Structured, Tick, Try};
+use crate::joinir::structured::{
+    Block, Condition, ConditionKind, If, LoopId, Node, Region, Site, Structured, Tick, Try,
+};
 use crate::joinir::{BlockId, GraphBuilder, Inst, Op, Operand, Operands};
 use crate::resolve::BindingId;
 
-/// The SSA operand of each instruction's result and of each variable, in the layout of [`Operand::renamed`].
+/// What the pass reuses from function to function.
 #[derive(Default)]
-pub(crate) struct Renaming(Vec<[Operand; 2]>);
+pub(crate) struct NormalizeBuffers {
+    renaming: Renaming,
+    varying: Vec<u32>,
+}
 
 /// The function's joins would take room in proportion to its variables times its edges, and both are many.
 pub(crate) struct TooWide;
@@ -29,20 +35,16 @@ pub(crate) fn normalize(
     function: &Structured,
     loops: &LoopAnalysis,
     scratch: &Bump,
-    renaming: &mut Renaming,
+    buffers: &mut NormalizeBuffers,
     out: &mut Normalized,
 ) -> Result<(), TooWide> {
-    // One more row takes the assignments of instructions that have no target.
-    let rows = function.insts.len().max(function.usage.len()) + 1;
-    if renaming.0.len() < rows {
-        renaming.0.resize(rows, [Operand::NULL; 2]);
-    }
     out.roles.clear();
     let mut lowering = Lowering {
         function,
         loops,
         scratch,
-        current: &mut renaming.0,
+        current: buffers.renaming.start(function),
+        varying: &mut buffers.varying,
         graph: GraphBuilder::new(&mut out.pools),
         roles: &mut out.roles,
         innermost_loop: None,
@@ -62,9 +64,11 @@ struct Lowering<'a> {
     function: &'a Structured,
     loops: &'a LoopAnalysis,
     scratch: &'a Bump,
-    current: &'a mut [[Operand; 2]],
+    current: Current<'a>,
     graph: GraphBuilder<'a, JpInst>,
     roles: &'a mut Vec<Continuation>,
+    /// While a label is placed: which of its variables become parameters.
+    varying: &'a mut Vec<u32>,
     innermost_loop: Option<LoopTargets<'a>>,
     /// The end of the innermost `Try` that has a cleanup.
     cleanup: Option<Label<'a>>,
@@ -84,6 +88,8 @@ struct Label<'a> {
     /// Variables that are not read from this moment on need no value.
     live_from: Tick,
     last_edge: Option<&'a Edge<'a>>,
+    /// How many of its edges come from an `If` or a `Try`.
+    forks: u32,
 }
 
 struct Edge<'a> {
@@ -119,18 +125,18 @@ impl<'a> Lowering<'a> {
             Node::Continue => self.continue_loop(),
             Node::Leave => self.leave(),
             Node::Return(value) => {
-                self.graph.close(JpInst::Return(value.renamed(self.current)));
+                self.graph.close(JpInst::Return(self.current.rename(value)));
             }
         }
     }
 
     #[inline(never)]
     fn run(&mut self, insts: List<Inst>) {
-        let Self { function, current, graph, .. } = self;
-        let no_target = current.len() - 1;
-        let columns = function.targets[insts.range()].iter().zip(&function.positions[insts.range()]);
-        for ((index, inst), (&target, &pos)) in insts.range().zip(&function.insts[insts]).zip(columns) {
-            let operands = inst.operands.renamed(current, &function.spilled, &mut graph.pools.spilled);
+        let (function, graph, mut current) = (self.function, &mut self.graph, self.current.reborrow());
+        let columns = function.insts[insts].iter().zip(&function.sites[insts.range()]);
+        for (index, (inst, &Site { pos, target })) in insts.range().zip(columns) {
+            let operands =
+                inst.operands.map(|operand| current.rename(operand), &function.spilled, &mut graph.pools.spilled);
             let value = match JpOp::new(inst.op) {
                 Some(op) => graph.push(Inst { op: op.into(), operands }, pos).into(),
                 None if matches!(inst.op, Op::Copy) => operands.first(),
@@ -139,8 +145,7 @@ impl<'a> Lowering<'a> {
                     Operand::NULL
                 }
             };
-            current[index][0] = value;
-            current[target.map_or(no_target, BindingId::index)][1] = value;
+            current.set_result(index, target, value);
             if let Some(local) = function.holder(index, target) {
                 graph.note(Op::Hold(local), value);
             }
@@ -176,8 +181,12 @@ impl<'a> Lowering<'a> {
         let carriers = self.loops.info(id).carriers;
         let step = BlockId(self.graph.current().0 + 1);
         let variables = &self.loops.variables;
-        let k_exit =
-            Label { variables: &variables[carriers.exit_line.0], live_from: repeated.region.end, last_edge: None };
+        let k_exit = Label {
+            variables: &variables[carriers.exit_line.0],
+            live_from: repeated.region.end,
+            last_edge: None,
+            forks: 0,
+        };
         let env = EnvLayout { fields: carriers.carried };
         let mut targets = LoopTargets { step, env, k_exit };
         self.call_step(step, env);
@@ -197,7 +206,7 @@ impl<'a> Lowering<'a> {
         // What the exit line leaves out still has a value from inside the loop, which must not escape.
         for &binding in &self.function.assigned[repeated.region.assigned] {
             if !self.function.is_live(binding, repeated.region.end) {
-                self.current[binding.index()][1] = Operand::NULL;
+                self.current.set(binding, Operand::NULL);
             }
         }
     }
@@ -211,7 +220,7 @@ impl<'a> Lowering<'a> {
     fn call_step(&mut self, step: BlockId, env: EnvLayout) {
         let env = env.variables(self.loops);
         let env = if self.spend(env.len()) { env } else { &[] };
-        let values = env.iter().map(|binding| self.current[binding.index()][1]);
+        let values = env.iter().map(|&binding| self.current.get(binding));
         let env = Operands::new(values, &mut self.graph.pools.spilled);
         self.graph.close(JpInst::TailCallFn(step, env));
     }
@@ -259,7 +268,7 @@ impl<'a> Lowering<'a> {
             ConditionKind::Test(setup, value, pos) => {
                 self.block(setup);
                 let value = self.loops.condition_env(*condition).resolve(value);
-                self.test(value.renamed(self.current), pos, when, label);
+                self.test(self.current.rename(value), pos, when, label);
             }
             ConditionKind::All(terms) => self.short_circuit(terms, false, when, label, region),
             ConditionKind::Any(terms) => self.short_circuit(terms, true, when, label, region),
@@ -303,14 +312,14 @@ impl<'a> Lowering<'a> {
 
     #[inline]
     fn take_params(&mut self, variables: &[BindingId]) {
-        for binding in variables {
-            self.current[binding.index()][1] = self.graph.param().into();
+        for &binding in variables {
+            self.current.set(binding, self.graph.param().into());
         }
     }
 
     #[inline]
     fn label(&self, region: Region, live_from: Tick) -> Label<'a> {
-        Label { variables: &self.function.assigned[region.assigned], live_from, last_edge: None }
+        Label { variables: &self.function.assigned[region.assigned], live_from, last_edge: None, forks: 0 }
     }
 
     /// Ends the continuation with a tail whose target `side` is `label`, and goes on at the other.
@@ -319,6 +328,7 @@ impl<'a> Lowering<'a> {
         let next = BlockId(self.graph.current().0 + 1);
         let from = self.graph.close(tail([next; 2]));
         if self.add_edge(label, from, side) {
+            label.forks += 1;
             self.open(Continuation::Plain);
         }
     }
@@ -336,8 +346,7 @@ impl<'a> Lowering<'a> {
     fn add_edge(&mut self, label: &mut Label<'a>, from: BlockId, side: usize) -> bool {
         let affordable = self.spend(label.variables.len());
         if affordable {
-            let values =
-                self.scratch.alloc_slice_fill_iter(label.variables.iter().map(|id| self.current[id.index()][1]));
+            let values = self.scratch.alloc_slice_fill_iter(label.variables.iter().map(|&id| self.current.get(id)));
             label.last_edge = Some(self.scratch.alloc(Edge { from, side, values, previous: label.last_edge }));
         }
         affordable
@@ -366,21 +375,20 @@ impl<'a> Lowering<'a> {
         let Some(last) = label.last_edge else { return };
         let edges = || std::iter::successors(Some(last), |edge| edge.previous);
 
-        let varying = self.scratch.alloc_slice_fill_copy(label.variables.len(), 0_u32);
-        let mut count = 0;
-        for (index, &binding) in label.variables.iter().enumerate() {
+        let mut varying = std::mem::take(self.varying);
+        varying.clear();
+        for ((index, &binding), &value) in (0..).zip(label.variables).zip(last.values) {
             let is_live = self.function.is_live(binding, label.live_from);
-            let differs = edges().fold(false, |differs, edge| differs | (edge.values[index] != last.values[index]));
-            self.current[binding.index()][1] = if is_live { last.values[index] } else { Operand::NULL };
-            varying[count] = index as u32;
-            count += usize::from(is_live & differs);
+            let differs = edges().skip(1).fold(false, |differs, edge| differs | (edge.values[index as usize] != value));
+            self.current.set(binding, if is_live { value } else { Operand::NULL });
+            // Which variables vary is hard to predict, so this takes no branch on it.
+            varying.push(index);
+            varying.truncate(varying.len() - usize::from(!(is_live & differs)));
         }
-        let varying = &varying[..count];
 
         // An `If` passes no arguments, so where there are some it calls a continuation that does.
-        let is_fork = |tail: &JpInst| !matches!(tail, JpInst::TailCallKont(..));
-        let detours = if count == 0 { 0 } else { edges().filter(|edge| is_fork(self.graph.tail(edge.from))).count() };
-        let target = BlockId(self.graph.current().0 + detours as u32);
+        let detours = if varying.is_empty() { 0 } else { label.forks };
+        let target = BlockId(self.graph.current().0 + detours);
         for edge in edges() {
             let values = varying.iter().map(|&index| edge.values[index as usize]);
             let call = JpInst::TailCallKont(target, Operands::new(values, &mut self.graph.pools.spilled));
@@ -388,7 +396,7 @@ impl<'a> Lowering<'a> {
             match self.graph.tail(edge.from) {
                 JpInst::If(_, _, targets) | JpInst::Try(targets) => {
                     targets[edge.side] = next;
-                    if count > 0 {
+                    if !varying.is_empty() {
                         self.open(Continuation::Plain);
                         self.graph.close(call);
                     }
@@ -397,17 +405,18 @@ impl<'a> Lowering<'a> {
             }
         }
         self.open(role);
-        for &index in varying {
-            self.current[label.variables[index as usize].index()][1] = self.graph.param().into();
+        for &index in &varying {
+            self.current.set(label.variables[index as usize], self.graph.param().into());
         }
+        *self.varying = varying;
     }
 
     /// [`Self::place`] for a label with one edge, as most are. It needs no parameters.
-    #[inline]
+    #[inline(always)]
     fn place_after(&mut self, edge: &Edge, label: &Label, role: Continuation) {
         for (&binding, &value) in label.variables.iter().zip(edge.values) {
             let is_live = self.function.is_live(binding, label.live_from);
-            self.current[binding.index()][1] = if is_live { value } else { Operand::NULL };
+            self.current.set(binding, if is_live { value } else { Operand::NULL });
         }
         let target = self.open(role);
         match self.graph.tail(edge.from) {

@@ -6,9 +6,10 @@
 
 mod lower;
 mod print;
+mod renaming;
 mod verify;
 
-pub(crate) use lower::{Renaming, normalize};
+pub(crate) use lower::{NormalizeBuffers, normalize};
 
 use super::loops::LoopAnalysis;
 use super::structured::LoopId;
@@ -47,7 +48,6 @@ impl From<JpOp> for Op {
 
 /// The instruction that ends a continuation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
 pub enum JpInst {
     /// Calls a loop's step with its next environment.
     TailCallFn(BlockId, Operands),
@@ -107,8 +107,15 @@ impl From<JpInst> for Terminator {
                 Self::Jump(target, arguments)
             }
             JpInst::If(condition, pos, [then, otherwise]) => Self::Branch { condition, then, otherwise, pos },
-            JpInst::Try([body, handler]) => Self::Try { body, handler },
-            JpInst::Return(value) => Self::Return(value),
+            // With these two out of the way, one branch does for a table of jumps.
+            JpInst::Try([body, handler]) => {
+                std::hint::cold_path();
+                Self::Try { body, handler }
+            }
+            JpInst::Return(value) => {
+                std::hint::cold_path();
+                Self::Return(value)
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use super::{Continuation, JpInst, Normalized};
-use crate::base::{Interner, index_of, separated};
+use crate::base::{Interner, index_of, numbered, separated};
 use crate::joinir::loops::LoopAnalysis;
 use crate::joinir::{BlockId, print_block_body, ssa_operand, ssa_operands};
 use crate::resolve::Bindings;
@@ -19,9 +19,9 @@ impl Normalized {
         let graph = self.graph();
         let name = |id: BlockId| {
             fmt::from_fn(move |f| match self.role(id) {
-                Continuation::LoopStep(id, _) => write!(f, "loop_step{}", index_of(id)),
-                Continuation::Exit(id) => write!(f, "k_exit{}", index_of(id)),
-                Continuation::Plain => write!(f, "k{}", id.0),
+                Continuation::LoopStep(id, _) => numbered(f, "loop_step", index_of(id)),
+                Continuation::Exit(id) => numbered(f, "k_exit", index_of(id)),
+                Continuation::Plain => numbered(f, "k", id.index()),
             })
         };
         for block in graph.blocks() {

@@ -45,11 +45,18 @@ pub struct Structured {
     pub tries: Arena<Try>,
     /// The variables that regions assign.
     pub assigned: Arena<BindingId>,
-    pub(crate) positions: Vec<Pos>,
-    pub(crate) targets: Vec<Option<BindingId>>,
+    /// By instruction.
+    pub(crate) sites: Vec<Site>,
     pub(crate) spilled: Vec<Operand>,
     /// By binding. It lasts for a function and all its lambdas.
     pub(crate) usage: Vec<Usage>,
+}
+
+/// Where an instruction stands in the source, and the variable that it assigns.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Site {
+    pub pos: Pos,
+    pub target: Option<BindingId>,
 }
 
 /// One step of a [`Block`].
@@ -214,12 +221,12 @@ impl Structured {
 
     /// The variable that an instruction assigns.
     pub fn target(&self, inst: Idx<Inst>) -> Option<BindingId> {
-        self.targets[index_of(inst)]
+        self.sites[index_of(inst)].target
     }
 
     /// The position of an instruction.
     pub fn pos(&self, inst: Idx<Inst>) -> Pos {
-        self.positions[index_of(inst)]
+        self.sites[index_of(inst)].pos
     }
 
     /// The instruction that an operand is the result of.
@@ -249,8 +256,7 @@ impl Structured {
 
     #[inline]
     pub(crate) fn push(&mut self, op: Op, operands: Operands, target: Option<BindingId>, pos: Pos) -> Operand {
-        self.positions.push(pos);
-        self.targets.push(target);
+        self.sites.push(Site { pos, target });
         ValueId(index_of(self.insts.alloc(Inst { op, operands })) as u32).into()
     }
 
@@ -264,8 +270,7 @@ impl Structured {
         self.loops.clear();
         self.tries.clear();
         self.assigned.clear();
-        self.positions.clear();
-        self.targets.clear();
+        self.sites.clear();
         self.spilled.clear();
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Block, Condition, ConditionKind, Node, Region, Structured};
-use crate::base::{Interner, List, index_of, separated};
+use crate::base::{Interner, List, indent, index_of, numbered, separated};
 use crate::joinir::{Inst, Op, Operand, OperandKind, print_inst};
 use crate::resolve::{BindingId, Bindings};
 
@@ -26,8 +26,11 @@ struct Printer<'a> {
 impl<'a> Printer<'a> {
     fn operand(self, operand: Operand) -> impl Display {
         fmt::from_fn(move |f| match operand.kind() {
-            OperandKind::Value(value) => write!(f, "t{}", value.0),
-            OperandKind::Binding(id) => write!(f, "{}#{}", self.bindings.label(id, self.symbols), id.index()),
+            OperandKind::Value(value) => numbered(f, "t", value.index()),
+            OperandKind::Binding(id) => {
+                self.bindings.label(id, self.symbols).fmt(f)?;
+                numbered(f, "#", id.index())
+            }
             OperandKind::Constant(constant) => constant.kind(self.symbols).fmt(f),
         })
     }
@@ -43,15 +46,11 @@ impl<'a> Printer<'a> {
         })
     }
 
-    fn indent(self, f: &mut Formatter) -> fmt::Result {
-        (0..self.depth).try_for_each(|_| f.write_str("  "))
-    }
-
     fn block(self, block: Block) -> impl Display {
         fmt::from_fn(move |f| {
             f.write_str("{\n")?;
             Self { depth: self.depth + 1, ..self }.nodes(f, block)?;
-            self.indent(f)?;
+            indent(f, self.depth)?;
             f.write_str("}")
         })
     }
@@ -64,7 +63,7 @@ impl<'a> Printer<'a> {
                 if let Node::Loop(id) = node {
                     self.run(f, self.function.loops[id].entry)?;
                 }
-                self.indent(f)?;
+                indent(f, self.depth)?;
                 self.control(f, node)?;
                 f.write_str("\n")
             }
@@ -73,13 +72,15 @@ impl<'a> Printer<'a> {
 
     fn run(self, f: &mut Formatter, insts: List<Inst>) -> fmt::Result {
         insts.ids().try_for_each(|id| {
-            self.indent(f)?;
+            indent(f, self.depth)?;
             if let Some(target) = self.function.target(id) {
-                write!(f, "{} = ", self.operand(target.into()))?;
+                self.operand(target.into()).fmt(f)?;
+                f.write_str(" = ")?;
             }
             let op = self.function.insts[id].op;
-            if op != Op::Copy || self.function.target(id).is_none() {
-                write!(f, "t{} = ", index_of(id))?;
+            if !matches!(op, Op::Copy) || self.function.target(id).is_none() {
+                numbered(f, "t", index_of(id))?;
+                f.write_str(" = ")?;
             }
             print_inst(f, op, self.function.operands(id), self.symbols, |operand| self.operand(operand))?;
             f.write_str("\n")

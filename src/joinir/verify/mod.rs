@@ -5,7 +5,7 @@
 //! - an edge passes as many arguments as its target has parameters;
 //! - an instruction has as many operands as its operation takes;
 //! - every operand is a constant or a value whose definition dominates it;
-//! - the notes are holds and releases, in order, and their operands are as those of instructions.
+//! - the notes are in order, and their operands are as those of instructions.
 
 mod dominators;
 
@@ -14,7 +14,7 @@ use std::ops::RangeInclusive;
 pub(crate) use dominators::Dominators;
 
 use self::dominators::Edges;
-use super::{Block, BlockId, Graph, Note, Op, Operand, OperandKind, Probe, Skip, Terminator, ValueId};
+use super::{Block, BlockId, Graph, Note, Op, Operand, OperandKind, PackedNote, Probe, Skip, Terminator, ValueId};
 use crate::base::Constant;
 
 /// What is wrong with a function, and in which block.
@@ -41,7 +41,7 @@ pub(crate) enum Fault {
     NotDominated(ValueId),
     #[error("an operand still names a variable")]
     NotRenamed,
-    #[error("a note is out of order, or is neither a hold nor a release of a constant count")]
+    #[error("a note is out of order, or releases a count that is no constant")]
     BadNote,
     #[error("{0}")]
     WrongContinuation(&'static str),
@@ -93,7 +93,7 @@ struct Uses<'a, Tail> {
     /// By value.
     defined_in: Vec<BlockId>,
     /// Those that are yet to be checked.
-    notes: &'a [Note],
+    notes: &'a [PackedNote],
     /// How many instructions and terminators come before the block.
     place: u32,
     /// The first value of the block.
@@ -122,9 +122,10 @@ impl<'a, Tail: Copy + Into<Terminator>> Uses<'a, Tail> {
 
         let mut earliest = self.place;
         while let [note, later @ ..] = self.notes
+            && let note = note.unpack()
             && note.place <= self.place + len
         {
-            if note.place < earliest || !is_lifetime(note) {
+            if note.place < earliest || !has_count_if_release(note) {
                 return Err(Fault::BadNote);
             }
             self.operands(&[note.operand], block.id, ValueId(first_result + note.place - self.place))?;
@@ -152,12 +153,8 @@ impl<'a, Tail: Copy + Into<Terminator>> Uses<'a, Tail> {
     }
 }
 
-fn is_lifetime(note: &Note) -> bool {
-    match note.op {
-        Op::Hold(_) => true,
-        Op::Release(_) => note.operand.as_constant().and_then(Constant::as_small_int).is_some(),
-        _ => false,
-    }
+fn has_count_if_release(note: Note) -> bool {
+    !matches!(note.op, Op::Release(_)) || note.operand.as_constant().and_then(Constant::as_small_int).is_some()
 }
 
 fn takes(op: Op, operands: usize) -> bool {

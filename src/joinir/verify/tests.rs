@@ -73,7 +73,7 @@ fn notes_are_checked_like_instructions() {
     // The terminators of the diamond are at places 0, 2, 4 and 5.
     let fault_with = |notes: &[(u32, Op, Operand)]| {
         let mut pools = build(diamond());
-        pools.notes.extend(notes.iter().map(|&(place, op, operand)| Note { place, op, operand }));
+        pools.notes.extend(notes.iter().map(|&(place, op, operand)| PackedNote::new(Note { place, op, operand })));
         verify_graph(&pools.graph()).err().map(|error| (error.block.0, error.fault))
     };
     let (hold, release, one) = (Op::Hold(LocalId(0)), Op::Release(LocalId(0)), Constant::small_int(1).into());
@@ -82,7 +82,6 @@ fn notes_are_checked_like_instructions() {
     assert_eq!(fault_with(&[(5, hold, v(2))]), Some((3, Fault::NotDominated(ValueId(2)))));
     assert_eq!(fault_with(&[(0, hold, BindingId::from_index(0).into())]), Some((0, Fault::NotRenamed)));
     assert_eq!(fault_with(&[(0, release, v(0))]), Some((0, Fault::BadNote)));
-    assert_eq!(fault_with(&[(0, Op::Tag, v(0))]), Some((0, Fault::BadNote)));
     assert_eq!(fault_with(&[(2, hold, v(0)), (1, hold, v(0))]), Some((1, Fault::BadNote)));
     assert_eq!(fault_with(&[(6, hold, v(0))]), Some((4, Fault::BadNote)));
 }

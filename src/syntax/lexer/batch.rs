@@ -4,14 +4,14 @@ use std::ops::{Index, IndexMut};
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::pieces::{BLOCK, Piece, Pieces};
+use super::pieces::{Piece, Pieces, STRETCH, is_plain_word};
 use super::scan::Scanner;
 use super::spellings::{KEY_BYTES, Key, Spellings, Table};
 use crate::base::known;
-use crate::syntax::token::{Kind, Token};
+use crate::syntax::token::{Kind, Meaning, Token};
 
-/// A block, and what the key of its last piece reaches.
-const WINDOW: usize = BLOCK + KEY_BYTES;
+/// A stretch, and what the key of its last piece reaches.
+const WINDOW: usize = STRETCH + KEY_BYTES;
 /// A batch ends after this much text, which bounds the work that is lost when the parser turns back.
 const MAX_BYTES: usize = 4096;
 
@@ -61,8 +61,9 @@ impl Batch {
         self[0] = self[self.len - 1];
         let start = self[0].range().end;
         self.len = 1;
-        if scanner.text.len() - start >= WINDOW && spellings.pay_for(scanner.text) {
-            self.len = dispatch!(Level::new(), simd => self.read_blocks(simd, &mut scanner, spellings.table(), start));
+        if spellings.pay_for(scanner.text) {
+            self.len =
+                dispatch!(Level::new(), simd => self.read_stretches(simd, &mut scanner, spellings.table(), start));
         }
         if self.len == 1 {
             self[1] = scanner.token(start);
@@ -70,56 +71,80 @@ impl Batch {
         }
     }
 
-    /// Gives the new length. It stops before a malformed token, and where the rest of the text is less than a window.
+    /// Gives the new length. It stops before a malformed token and before the end.
     #[inline(always)]
-    fn read_blocks<S: Simd>(&mut self, simd: S, scanner: &mut Scanner, mut spellings: Table, start: usize) -> usize {
+    fn read_stretches<S: Simd>(&mut self, simd: S, scanner: &mut Scanner, mut spellings: Table, start: usize) -> usize {
         let text = scanner.text.as_bytes();
-        let text = &text[..text.len().min(start + MAX_BYTES)];
-        let window_at = |at: usize| text.get(at..).and_then(<[u8]>::first_chunk::<WINDOW>);
-        let (mut at, mut len) = (start, self.len);
-        let Some(mut window) = window_at(at) else { return len };
-        let mut pieces = Pieces::of(simd, window, false);
-        'blocks: while len + BLOCK <= CAPACITY {
-            // The next block is cut first, so that it is ready when the end of this one is mispredicted.
-            let (next_at, after_break) = pieces.rest();
-            let next_window = window_at(at + next_at);
-            let next_pieces = Pieces::of(simd, next_window.unwrap_or(window), after_break);
-            while let Some(Piece { range: in_block, starts_line }) = pieces.next() {
-                let bytes = window[in_block.start..].first_chunk().expect("a window holds the key of any piece");
-                let key = Key::new(*bytes, in_block.end - in_block.start);
-                let range = at + in_block.start..at + in_block.end;
-                if let Some(meaning) = spellings.recall(key) {
-                    self[len] = Token::new(meaning, range, starts_line);
-                    len += 1;
+        let (mut at, mut after_break, mut len) = (start, false, self.len);
+        let (mut pieces, mut padded) = (Pieces::NONE, [b' '; WINDOW]);
+        'stretches: while at < text.len().min(start + MAX_BYTES)
+            && let Some(tokens) = self.tokens[len..].first_chunk_mut()
+        {
+            let window = text[at..].first_chunk().unwrap_or_else(|| pad(&text[at..], &mut padded));
+            pieces.cut(simd, window, after_break);
+            let mut index = 0;
+            while let Some(key) = recall(&pieces, &mut index, window, at, &spellings, tokens) {
+                let piece = pieces.get(index);
+                let range = at + usize::from(piece.start)..at + usize::from(piece.end);
+                if is_plain_word(&window[piece.start.into()..piece.end.into()]) {
+                    let meaning = Meaning::word(scanner.symbols.intern(&scanner.text[range.clone()]));
+                    spellings.remember(key, meaning);
+                    tokens[usize::from(index)] = Token::new(meaning, range, piece.starts_line);
+                    index += 1;
                     continue;
                 }
-
-                std::hint::cold_path();
-                let mut token = if range.len() > 1 && pieces.is_plain_word(in_block) {
-                    Token::new(scanner.known_word(range.clone()), range.clone(), false)
-                } else {
-                    scanner.token(range.start)
-                };
+                let mut token = scanner.token(range.start);
                 if token.kind == Kind::Error {
                     scanner.problems.pop();
-                    break 'blocks;
+                    return len + usize::from(index);
                 }
-                token.starts_line |= starts_line;
-                self[len] = token;
-                len += 1;
+                token.starts_line |= piece.starts_line;
+                tokens[usize::from(index)] = token;
+                index += 1;
                 if token.range() != range {
-                    at = token.range().end;
-                    let Some(rest) = window_at(at) else { break 'blocks };
-                    (window, pieces) = (rest, Pieces::of(simd, rest, false));
-                    continue 'blocks;
+                    (at, after_break, len) = (token.range().end, false, len + usize::from(index));
+                    continue 'stretches;
                 }
                 if !token.is(known::RAW) {
                     spellings.remember(key, token.meaning());
                 }
             }
-            let Some(next_window) = next_window else { break };
-            (at, window, pieces) = (at + next_at, next_window, next_pieces);
+            let (rest, starts_line) = pieces.rest();
+            (at, after_break, len) = (at + rest, starts_line, len + usize::from(index));
         }
         len
     }
+}
+
+/// The end of a text, with blanks after it.
+#[cold]
+fn pad<'a>(rest: &[u8], window: &'a mut [u8; WINDOW]) -> &'a [u8; WINDOW] {
+    window.fill(b' ');
+    window[..rest.len()].copy_from_slice(rest);
+    window
+}
+
+/// Makes the token of each piece from `index` on, for the window at `at`. It stops at a piece whose spelling is not
+/// remembered, and gives its key.
+#[inline(always)]
+fn recall(
+    pieces: &Pieces,
+    index: &mut u8,
+    window: &[u8; WINDOW],
+    at: usize,
+    spellings: &Table,
+    tokens: &mut [Token; STRETCH],
+) -> Option<Key> {
+    while *index < pieces.len() {
+        let Piece { start, end, starts_line } = pieces.get(*index);
+        let bytes = window[start.into()..].first_chunk().expect("a window holds the key of any piece");
+        let key = Key::new(*bytes, end.wrapping_sub(start));
+        let Some(&meaning) = spellings.recall(key) else {
+            std::hint::cold_path();
+            return Some(key);
+        };
+        tokens[usize::from(*index)] = Token::new(meaning, at + usize::from(start)..at + usize::from(end), starts_line);
+        *index += 1;
+    }
+    None
 }

@@ -107,10 +107,15 @@ impl<'a> Lexer<'a> {
     /// The token after the current one.
     #[inline]
     pub fn peek(&mut self) -> Token {
-        if self.place + 1 < self.batch.len() {
-            return self.batch[self.place + 1];
+        if self.place + 1 == self.batch.len() {
+            return self.peek_into_next_batch();
         }
-        std::hint::cold_path();
+        self.batch[self.place + 1]
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn peek_into_next_batch(&mut self) -> Token {
         self.look_ahead(|lexer| {
             lexer.advance();
             lexer.token()

@@ -1,7 +1,5 @@
 //! Reads one token at a time. This is the definition of the tokens, which batches only remember.
 
-use std::ops::Range;
-
 use crate::base::{Code, Interner, Pos, Problem};
 use crate::syntax::token::{Kind, Meaning, Token};
 
@@ -49,11 +47,6 @@ impl Scanner<'_> {
             };
         };
         Token::new(meaning, at..end, starts_line)
-    }
-
-    /// A word whose extent is known, and which is not `r`.
-    pub fn known_word(&mut self, range: Range<usize>) -> Meaning {
-        Meaning::word(self.symbols.intern(&self.text[range]))
     }
 
     /// Any word, or the raw string that it starts.

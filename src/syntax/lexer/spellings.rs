@@ -1,7 +1,6 @@
 //! A cache from the bytes of a short token to its meaning. Words, numbers, operators and strings all take the same
 //! way through it, so a hit needs no branch on the kind of token.
 
-use super::pieces::BLOCK;
 use crate::syntax::token::{Kind, Meaning};
 
 /// How many bytes a key has. A spelling is shorter.
@@ -14,9 +13,9 @@ const MIN_TEXT_BYTES: usize = 4096;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Key(u64, u64);
 
-/// By length. Its size is a power of two, which saves a bounds check.
-static PADDINGS: [Key; 2 * BLOCK] = {
-    let mut paddings = [Key(0, 0); 2 * BLOCK];
+/// By length.
+static PADDINGS: [Key; 256] = {
+    let mut paddings = [Key(0, 0); 256];
     let mut len = 0;
     while len < KEY_BYTES {
         let padding = u128::MAX << (8 * len);
@@ -29,10 +28,10 @@ static PADDINGS: [Key; 2 * BLOCK] = {
 impl Key {
     const EMPTY: Self = Self(u64::MAX, u64::MAX);
 
-    /// The key of the first `len` bytes, which is at most [`BLOCK`]. A longer text than fits matches no spelling.
+    /// The key of the first `len` bytes. A text that leaves no room for padding matches no spelling.
     #[inline(always)]
-    pub fn new(bytes: [u8; KEY_BYTES], len: usize) -> Self {
-        let (bits, padding) = (u128::from_le_bytes(bytes), PADDINGS[len % PADDINGS.len()]);
+    pub fn new(bytes: [u8; KEY_BYTES], len: u8) -> Self {
+        let (bits, padding) = (u128::from_le_bytes(bytes), PADDINGS[usize::from(len)]);
         Self(bits as u64 | padding.0, (bits >> 64) as u64 | padding.1)
     }
 
@@ -70,9 +69,9 @@ impl Spellings {
 
 impl Table<'_> {
     #[inline(always)]
-    pub fn recall(&self, key: Key) -> Option<Meaning> {
+    pub fn recall(&self, key: Key) -> Option<&Meaning> {
         let (known, meaning) = &self.0[key.place()];
-        if *known == key { Some(*meaning) } else { None }
+        if *known == key { Some(meaning) } else { None }
     }
 
     #[inline(always)]

@@ -62,7 +62,7 @@ fn random_text(random: &mut oorandom::Rand32) -> String {
     let mut below = |limit: usize| random.rand_range(0..limit as u32) as usize;
     // With few kinds of fragments, the same ones meet again in other surroundings.
     let kinds: Vec<_> = (0..2 + below(12)).map(|_| FRAGMENTS[below(FRAGMENTS.len())]).collect();
-    (0..below(600)).map(|_| kinds[below(kinds.len())].repeat(if below(100) == 0 { below(140) } else { 1 })).collect()
+    (0..below(600)).map(|_| kinds[below(kinds.len())].repeat(if below(100) == 0 { below(300) } else { 1 })).collect()
 }
 
 #[test]

@@ -212,7 +212,7 @@ impl Parser<'_> {
     }
 
     fn script_statement(&mut self) -> Parse<()> {
-        std::mem::swap(&mut self.ast, &mut self.other_ast);
+        std::mem::swap(&mut self.ast, self.script_ast);
         self.context = self.script.unwrap_or_else(|| {
             self.ast.clear();
             self.mention(known::EMPTY, self.token().pos, Role::ReadOnly);
@@ -223,20 +223,24 @@ impl Parser<'_> {
         // An error leaves the context of the place where it happened.
         self.script = Some(if result.is_ok() { self.context } else { before });
         self.script_has_errors |= self.syntax_errors > errors;
-        std::mem::swap(&mut self.ast, &mut self.other_ast);
+        std::mem::swap(&mut self.ast, self.script_ast);
         result
     }
 
-    /// The top-level statements as a function, the first time that it is called.
+    /// The top-level statements as a function in their own tree, the first time that it is called.
     pub(super) fn finish_script(&mut self) -> Option<Idx<Function>> {
-        self.script.take().filter(|_| !self.script_has_errors && !self.gave_up)?;
-        std::mem::swap(&mut self.ast, &mut self.other_ast);
+        if self.script.take().is_none() || self.script_has_errors || self.gave_up {
+            return None;
+        }
+        std::mem::swap(&mut self.ast, self.script_ast);
         self.outcome.has_script = true;
         self.owner = None;
         let pos = self.ast.names.values().next().map_or(Pos(0), |receiver| receiver.pos);
         let (params, names) = (List::new(0..1), List::new(0..self.ast.names.len()));
         let body = self.finish_block(0);
         self.declare(DeclarationKind::Function(FunctionKind::Script), known::EMPTY, pos);
-        Some(self.ast.functions.alloc(Function { kind: FunctionKind::Script, pos, params, names, body }))
+        let root = self.ast.functions.alloc(Function { kind: FunctionKind::Script, pos, params, names, body });
+        std::mem::swap(&mut self.ast, self.script_ast);
+        Some(root)
     }
 }

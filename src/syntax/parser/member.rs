@@ -20,7 +20,7 @@ struct Modifiers {
 impl Parser<'_> {
     pub(super) fn member(&mut self) -> Parse<MaybeFunction> {
         match self.token().kind {
-            Kind::Semicolon | Kind::Comma => drop(self.bump()),
+            Kind::Semicolon | Kind::Comma => self.lexer.advance(),
             Kind::CloseBrace => {
                 self.bump();
                 self.in_box = self.visibility_blocks > 0;

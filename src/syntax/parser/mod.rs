@@ -68,10 +68,12 @@ pub(crate) struct Outcome {
 
 pub(crate) struct Parser<'a> {
     lexer: Lexer<'a>,
-    ast: &'a mut Ast,
+    /// These two are touched for every token, so the parser holds them itself until it is dropped.
+    ast: Ast,
+    pending: Pending,
+    homes: (&'a mut Ast, &'a mut Pending),
     /// Top-level statements stand between declarations, so their tree is set aside while those are parsed.
-    other_ast: &'a mut Ast,
-    pending: &'a mut Pending,
+    script_ast: &'a mut Ast,
     declarations: &'a mut Vec<Declaration>,
     context: Context,
     script: Option<Context>,
@@ -114,6 +116,12 @@ enum Place {
     Property,
 }
 
+/// What the parser goes back to after an error.
+struct Checkpoint {
+    context: Context,
+    heights: [usize; 4],
+}
+
 /// The error is already among the problems.
 struct Reported;
 
@@ -134,9 +142,10 @@ impl<'a> Parser<'a> {
         lexer.seek(chunk.start.offset);
         Self {
             lexer,
-            ast: function,
-            other_ast: script,
-            pending,
+            ast: std::mem::take(function),
+            pending: std::mem::take(pending),
+            homes: (function, pending),
+            script_ast: script,
             declarations,
             context: Context::default(),
             script: None,
@@ -155,26 +164,27 @@ impl<'a> Parser<'a> {
     /// Parses up to the end of the next function that has no syntax error. The script, if any, comes last.
     #[inline(never)]
     pub fn next_function(&mut self) -> Option<ParsedFunction<'_>> {
-        let root = loop {
+        let (root, is_script) = loop {
             let token = self.token();
             if token.kind == Kind::End || token.pos.offset() >= self.chunk_end || self.gave_up {
-                break self.finish_script()?;
+                break (self.finish_script()?, true);
             }
             let errors = self.syntax_errors;
             self.context = Context::default();
-            match self.recovering(if self.in_box { Self::member } else { Self::item }) {
+            match self.recovering(&self.checkpoint(), if self.in_box { Self::member } else { Self::item }) {
                 Some(Some((name, root))) => {
                     let ast::Function { kind, pos, .. } = self.ast.functions[root];
                     self.declare(DeclarationKind::Function(kind), name, pos);
                     if self.syntax_errors == errors {
-                        break root;
+                        break (root, false);
                     }
                 }
                 Some(None) => {}
                 None => self.outcome.damaged |= !self.in_box,
             }
         };
-        let Self { ast, declarations, lexer: Lexer { symbols, problems, .. }, .. } = self;
+        let ast = if is_script { &*self.script_ast } else { &self.ast };
+        let Self { declarations, lexer: Lexer { symbols, problems, .. }, .. } = self;
         Some(ParsedFunction { ast, root, owner: self.owner.filter(|_| self.in_box), declarations, symbols, problems })
     }
 
@@ -295,12 +305,12 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn finish_exprs(&mut self, base: usize) -> Exprs {
-        List::collect(&mut self.ast.expr_lists, self.pending.exprs.drain(base..))
+        List::take(&mut self.ast.expr_lists, &mut self.pending.exprs, base)
     }
 
     #[inline]
     fn finish_block(&mut self, base: usize) -> Block {
-        List::collect(&mut self.ast.stmts, self.pending.stmts.drain(base..))
+        List::take(&mut self.ast.stmts, &mut self.pending.stmts, base)
     }
 
     fn block_of(&mut self, stmt: Stmt) -> Block {
@@ -400,14 +410,20 @@ impl<'a> Parser<'a> {
         self.report(Problem::new(Code::TooDeep, self.token().pos, message).help("move the inner part into a method"))
     }
 
-    /// Parses a statement or a declaration. After an error, goes on at the next one.
     #[inline]
-    fn recovering<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Option<T> {
-        let (start, context, heights) = (self.token().pos, self.context, self.pending.heights());
+    fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { context: self.context, heights: self.pending.heights() }
+    }
+
+    /// Parses a statement or a declaration. After an error, goes on at the next one, as from the checkpoint. That may
+    /// be older than the statement, since a function with an error is never lowered.
+    #[inline(always)]
+    fn recovering<T>(&mut self, checkpoint: &Checkpoint, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Option<T> {
+        let start = self.token().pos;
         let result = parse(self);
         if result.is_err() {
-            self.context = context;
-            self.pending.truncate(heights);
+            self.context = checkpoint.context;
+            self.pending.truncate(checkpoint.heights);
             self.skip_broken(start);
         }
         result.ok()
@@ -434,6 +450,13 @@ impl<'a> Parser<'a> {
             depth = token.kind.depth_after(depth);
             self.bump();
         }
+    }
+}
+
+impl Drop for Parser<'_> {
+    fn drop(&mut self) {
+        std::mem::swap(&mut self.ast, self.homes.0);
+        std::mem::swap(&mut self.pending, self.homes.1);
     }
 }
 

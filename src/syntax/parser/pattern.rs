@@ -16,7 +16,7 @@ impl Parser<'_> {
             parser.pending.arms.push(arm);
             Ok(())
         })?;
-        Ok(Expr::Match(subject, List::collect(&mut self.ast.arms, self.pending.arms.drain(base..))))
+        Ok(Expr::Match(subject, List::take(&mut self.ast.arms, &mut self.pending.arms, base)))
     }
 
     fn arm(&mut self) -> Parse<Arm> {

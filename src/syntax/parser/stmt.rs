@@ -6,16 +6,17 @@ use crate::syntax::ast::{Block, Branch, Expr, ExprId, Name, Protected, Role, Stm
 use crate::syntax::token::{Kind, Token};
 
 impl Parser<'_> {
+    #[inline(never)]
     pub(super) fn block(&mut self) -> Parse<Block> {
         if !self.at(Kind::OpenBrace) {
             return Err(self.expected_block());
         }
         self.scoped(|parser| {
             parser.deepen()?;
+            let (base, checkpoint) = (parser.pending.stmts.len(), parser.checkpoint());
             parser.bump();
-            let base = parser.pending.stmts.len();
             while !matches!(parser.token().kind, Kind::CloseBrace | Kind::End) {
-                parser.recovering(Self::statement);
+                parser.recovering(&checkpoint, Self::statement_here);
             }
             if parser.gave_up {
                 return Err(Reported);
@@ -36,15 +37,22 @@ impl Parser<'_> {
     }
 
     /// Parses one statement onto the pending ones.
-    #[inline]
+    #[inline(never)]
     pub(super) fn statement(&mut self) -> Parse<()> {
+        self.statement_here()
+    }
+
+    /// The same without a call, for the loop of a block.
+    #[inline(always)]
+    fn statement_here(&mut self) -> Parse<()> {
         let token = self.token();
         let stmt = match token.kind {
             Kind::Name if token.word() > known::WEAK => match self.lexer.peek().kind {
                 Kind::Assign => self.variable_assignment()?,
                 _ => self.simple_statement()?,
             },
-            Kind::Local => self.local()?,
+            Kind::At if self.at_rune() => return self.rune(),
+            Kind::Local | Kind::At => self.local()?,
             Kind::If => self.if_chain()?,
             Kind::Loop => self.loop_statement()?,
             Kind::Return => self.return_statement()?,
@@ -52,8 +60,6 @@ impl Parser<'_> {
             Kind::Semicolon => return self.expect(Kind::Semicolon),
             Kind::OpenBrace => Stmt::Block(self.with_handlers(Self::block)?),
             Kind::Using => return self.using(),
-            Kind::At if self.at_rune() => return self.rune(),
-            Kind::At => self.local()?,
             Kind::Name => self.contextual_statement()?,
             _ => self.simple_statement()?,
         };
@@ -139,7 +145,7 @@ impl Parser<'_> {
     }
 
     /// `name = value`, which is common enough not to be parsed as an expression first.
-    #[inline]
+    #[inline(always)]
     fn variable_assignment(&mut self) -> Parse<Stmt> {
         let (name, pos) = (self.token().word(), self.bump());
         self.bump();
@@ -179,6 +185,7 @@ impl Parser<'_> {
     }
 
     /// `local a = value` or `local a, b`, from the keyword. All but the last variable go to the pending statements.
+    #[inline(always)]
     fn local(&mut self) -> Parse<Stmt> {
         self.bump();
         loop {
@@ -193,6 +200,7 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(always)]
     fn if_chain(&mut self) -> Parse<Stmt> {
         let base = self.pending.branches.len();
         let otherwise = loop {
@@ -206,7 +214,7 @@ impl Parser<'_> {
                 break self.block()?;
             }
         };
-        Ok(Stmt::If(List::collect(&mut self.ast.branches, self.pending.branches.drain(base..)), otherwise))
+        Ok(Stmt::If(List::take(&mut self.ast.branches, &mut self.pending.branches, base), otherwise))
     }
 
     fn guard(&mut self) -> Parse<Stmt> {

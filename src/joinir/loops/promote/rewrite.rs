@@ -120,7 +120,7 @@ impl LoopWalk<'_, '_> {
         let [text, index] = self.subject(call.needle, 1, &mut moved);
         let carrier = self.carrier(Promoter::DigitPos, position, BindingFlags::POSITION_CARRIER).binding;
         let pos = self.cx.bindings[position].pos;
-        self.cx.function.targets[replaced.range().start] = Some(carrier);
+        self.cx.function.sites[replaced.range().start].target = Some(carrier);
 
         let fallback = self.block_of(moved.nodes());
         let probed = self.probe(carrier, Probe::Find, &[text, index, call.haystack, call.from], fallback, pos);

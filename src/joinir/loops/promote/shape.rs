@@ -102,11 +102,12 @@ const MAX_TABULATED_BYTES: usize = 256;
 
 impl LoopWalk<'_, '_> {
     /// The call of `method` that initialises a body-local, with its run.
+    #[inline]
     fn initializing_call(&self, binding: BindingId, method: Symbol) -> Option<(Idx<Node>, List<Inst>, Idx<Inst>)> {
         let node = self.definition(binding)?;
         let Node::Run(run) = self.cx.function.nodes[node] else { return None };
         let call = run.ids().next_back()?;
-        (self.cx.function.insts[call].op == Op::CallMethod(method)).then_some((node, run, call))
+        matches!(self.cx.function.insts[call].op, Op::CallMethod(name) if name == method).then_some((node, run, call))
     }
 
     pub(super) fn is_character(&self, binding: BindingId) -> bool {
@@ -235,7 +236,7 @@ impl Structured {
     }
 
     pub(super) fn addends(&self, inst: Idx<Inst>) -> Option<[Operand; 2]> {
-        self.operands(inst).try_into().ok().filter(|_| self.insts[inst].op == Op::Binary(BinaryOp::Add))
+        self.operands(inst).try_into().ok().filter(|_| matches!(self.insts[inst].op, Op::Binary(BinaryOp::Add)))
     }
 }
 

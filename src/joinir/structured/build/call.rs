@@ -11,13 +11,19 @@ impl Builder<'_> {
     #[inline]
     pub(super) fn call(&mut self, expr: ExprId, op: Op, receiver: Option<Operand>, arguments: Exprs) -> Operand {
         let base = self.open.operands.len();
-        self.open.operands.extend(receiver);
-        self.open.operands.extend(self.piped.filter(|&(call, _)| call == expr).map(|(_, argument)| argument));
+        if let Some(receiver) = receiver {
+            self.open.operands.push(receiver);
+        }
+        if let Some((call, argument)) = self.piped
+            && call == expr
+        {
+            self.open.operands.push(argument);
+        }
         self.push_values(&self.ast.expr_lists[arguments]);
         self.emit_open(op, base, self.ast.pos(expr))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_values(&mut self, exprs: &[ExprId]) {
         for &expr in exprs {
             let value = self.value(expr);

@@ -20,7 +20,7 @@ impl Builder<'_> {
     fn leaf(&mut self, expr: ExprId) -> Option<Operand> {
         match self.ast.exprs[expr] {
             Expr::Literal(constant) => Some(constant.into()),
-            Expr::Name(name) => self.bindings.of(name).map(|binding| self.read(binding, self.ast.names[name].pos)),
+            Expr::Name(name) => Some(self.read_at(self.bindings.of(name)?, |builder| builder.ast.names[name].pos)),
             _ => None,
         }
     }

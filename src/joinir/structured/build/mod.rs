@@ -11,7 +11,7 @@ use la_arena::Idx;
 
 use self::lifetime::Locals;
 use self::protect::Enclosing;
-use super::{Arm, Block, Condition, If, Need, Node, Region, Requirement, Requirements, Structured, Tick, Usage};
+use super::{Arm, Block, Condition, If, Need, Node, Region, Requirement, Requirements, Site, Structured, Tick, Usage};
 use crate::base::{Interner, List, Pos, Symbol, known, nth};
 use crate::joinir::{Op, Operand, Operands, SlotId};
 use crate::resolve::{Binding, BindingFlags, BindingId, Bindings};
@@ -150,9 +150,10 @@ impl Builder<'_> {
     }
 
     /// Emits an instruction on the open operands from `base` on.
-    #[inline]
+    #[inline(always)]
     fn emit_open(&mut self, op: Op, base: usize, pos: Pos) -> Operand {
-        let operands = Operands::new(self.open.operands.drain(base..), &mut self.out.spilled);
+        let operands = Operands::new(self.open.operands[base..].iter().copied(), &mut self.out.spilled);
+        self.open.operands.truncate(base);
         self.emit(op, operands, pos)
     }
 
@@ -190,9 +191,7 @@ impl Builder<'_> {
     #[inline]
     fn close_block(&mut self, base: usize) -> Block {
         let first = self.out.nodes.len();
-        if self.open.nodes.len() > base {
-            self.out.nodes.extend(self.open.nodes.drain(base..));
-        }
+        List::take(&mut self.out.nodes, &mut self.open.nodes, base);
         if let Some(run) = self.take_run() {
             self.out.nodes.alloc(run);
         }
@@ -244,7 +243,7 @@ impl Builder<'_> {
     fn conditional(&mut self, arms: impl FnOnce(&mut Self) -> Block) {
         let (region, base) = (self.open_region(), self.open.arms.len());
         let otherwise = arms(self);
-        let arms = List::collect(&mut self.out.arms, self.open.arms.drain(base..));
+        let arms = List::take(&mut self.out.arms, &mut self.open.arms, base);
         let region = self.close_region(region);
         let id = self.out.ifs.alloc(If { arms, otherwise, region });
         self.node(Node::If(id));
@@ -294,16 +293,23 @@ impl Builder<'_> {
 
     #[inline]
     fn read(&mut self, binding: BindingId, pos: Pos) -> Operand {
+        self.read_at(binding, |_| pos)
+    }
+
+    /// The same, where the position takes a look-up that few reads need.
+    #[inline(always)]
+    fn read_at(&mut self, binding: BindingId, pos: impl FnOnce(&Self) -> Pos) -> Operand {
         let usage = &mut self.out.usage[binding.index()];
         usage.last_read = self.open.clock;
         usage.reads += 1;
         if self.bindings[binding].flags.intersects(BindingFlags::PINNED | BindingFlags::VOLATILE) {
-            return self.read_now(binding, pos);
+            return self.read_now(binding, pos(self));
         }
         binding.into()
     }
 
     /// Reads a variable into a value, which later assignments cannot change.
+    #[cold]
     #[inline(never)]
     fn read_now(&mut self, binding: BindingId, pos: Pos) -> Operand {
         if self.is_pinned(binding) {
@@ -344,7 +350,7 @@ impl Builder<'_> {
         }
         if self.is_pinned(binding) {
             self.store_pinned(binding, value, pos);
-        } else if let Some(target @ None) = self.out.targets.last_mut().filter(|_| is_fresh) {
+        } else if let Some(Site { target: target @ None, .. }) = self.out.sites.last_mut().filter(|_| is_fresh) {
             *target = Some(binding);
         } else {
             self.out.push(Op::Copy, Operands::one(value), Some(binding), pos);

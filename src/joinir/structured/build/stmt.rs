@@ -27,7 +27,9 @@ impl Builder<'_> {
         while let Some(&stmt) = stmts.split_off_first() {
             match stmt {
                 Stmt::Local(name, value) => self.local(name, value),
-                Stmt::Assign(name, value) => drop(self.assign_name(name, value)),
+                Stmt::Assign(name, value) => {
+                    self.assign_name(name, value);
+                }
                 Stmt::If(branches, otherwise) => self.if_chain(branches, otherwise),
                 Stmt::Loop(pos, condition, body) => self.plain_loop(pos, condition, body),
                 Stmt::Break => self.exit(Exit::Break),
@@ -36,7 +38,9 @@ impl Builder<'_> {
                     let value = self.value(value);
                     self.exit(Exit::Return(value));
                 }
-                Stmt::Expr(expr) => drop(self.value(expr)),
+                Stmt::Expr(expr) => {
+                    self.value(expr);
+                }
                 Stmt::Store(target, value) => self.store_into(target, value),
                 Stmt::Update(operation) => self.update(operation),
                 Stmt::Range(index, start, end, body) => self.range_loop(index, start, end, body),
