@@ -102,7 +102,8 @@ impl Worker {
         // A huge file may well be one string.
         let bytes = bytes.min(64 << 20);
         shard.pools.reserve_for_source(bytes);
-        shard.symbols.reserve(bytes / 256);
+        // A vocabulary grows about as the root of its text, and a sparse table misses the cache.
+        shard.symbols.reserve(8 * bytes.isqrt());
         self.declarations.reserve(bytes / 128);
         self.pipeline.functions.reserve(bytes / 256);
         self.pipeline.requirements.list.reserve(bytes / 128);
