@@ -83,7 +83,7 @@ impl Batch {
             let window = text[at..].first_chunk().unwrap_or_else(|| pad(&text[at..], &mut padded));
             pieces.cut(simd, window, after_break);
             let mut index = 0;
-            while let Some(key) = recall(&pieces, &mut index, window, at, &spellings, tokens) {
+            while let Some(key) = recall(simd, &pieces, &mut index, window, at, &spellings, tokens) {
                 let piece = pieces.get(index);
                 let range = at + usize::from(piece.start)..at + usize::from(piece.end);
                 if is_plain_word(&window[piece.start.into()..piece.end.into()]) {
@@ -127,18 +127,18 @@ fn pad<'a>(rest: &[u8], window: &'a mut [u8; WINDOW]) -> &'a [u8; WINDOW] {
 /// Makes the token of each piece from `index` on, for the window at `at`. It stops at a piece whose spelling is not
 /// remembered, and gives its key.
 #[inline(always)]
-fn recall(
+fn recall<S: Simd>(
+    simd: S,
     pieces: &Pieces,
     index: &mut u8,
     window: &[u8; WINDOW],
     at: usize,
     spellings: &Table,
     tokens: &mut [Token; STRETCH],
-) -> Option<Key> {
+) -> Option<Key<S>> {
     while *index < pieces.len() {
         let Piece { start, end, starts_line } = pieces.get(*index);
-        let bytes = window[start.into()..].first_chunk().expect("a window holds the key of any piece");
-        let key = Key::new(*bytes, end.wrapping_sub(start));
+        let key = Key::new(simd, &window[start.into()..], end.wrapping_sub(start));
         let Some(&meaning) = spellings.recall(key) else {
             std::hint::cold_path();
             return Some(key);
