@@ -138,7 +138,7 @@ impl LoopWalk<'_, '_> {
     }
 
     pub(super) fn scope_of(&self, binding: BindingId) -> VariableScope {
-        if self.cx.function.usage[binding.index()].declared >= self.region.start {
+        if self.cx.function.usage[binding].declared >= self.region.start {
             VariableScope::LoopBodyLocal
         } else if self.facts(binding).carried {
             VariableScope::LoopParam
@@ -153,8 +153,7 @@ impl LoopWalk<'_, '_> {
         let Node::Run(insts) = function.nodes[node] else { return None };
         let last = insts.ids().next_back()?;
         let Op::CallMethod(known::SUBSTRING | known::INDEX_OF) = function.insts[last].op else { return None };
-        let binding =
-            function.target(last).filter(|&binding| function.usage[binding.index()].declared_by == Some(last))?;
+        let binding = function.target(last).filter(|&binding| function.usage[binding].declared_by == Some(last))?;
         self.out.buffers.facts[binding.index()] =
             Facts { of_loop: self.stamp, definition: Some(node), ..Facts::default() };
         Some(binding)

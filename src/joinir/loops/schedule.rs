@@ -122,7 +122,7 @@ impl Schedule<'_> {
         };
         for inst in insts.ids() {
             match function.target(inst) {
-                Some(binding) if function.usage[binding.index()].declared >= function.loops[self.id].region.start => {
+                Some(binding) if function.usage[binding].declared >= function.loops[self.id].region.start => {
                     self.add(StepKind::BodyInit, self.bindings[binding].pos);
                 }
                 None if !is_statement(inst) => {}

@@ -334,7 +334,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Ends the continuation, if there is one, with a call of `label`.
-    #[inline]
+    #[inline(always)]
     fn call(&mut self, label: &mut Label<'a>) {
         if self.graph.is_open() {
             let from = self.graph.close(JpInst::TailCallKont(BlockId::PENDING, Operands::NONE));

@@ -7,14 +7,16 @@
 mod build;
 mod print;
 mod requirement;
+mod usage;
 
 use la_arena::{Arena, Idx};
 
 pub(crate) use build::{BuildBuffers, Inputs, build};
 pub(crate) use requirement::{Need, Requirement, Requirements};
+pub(crate) use usage::{Usage, Usages};
 
 use super::{Inst, LocalId, Op, Operand, Operands, ValueId};
-use crate::base::{Constant, List, Pos, index_of, nth};
+use crate::base::{List, Pos, index_of, nth};
 use crate::resolve::BindingId;
 
 /// A sequence of nodes.
@@ -48,8 +50,8 @@ pub struct Structured {
     /// By instruction.
     pub(crate) sites: Vec<Site>,
     pub(crate) spilled: Vec<Operand>,
-    /// By binding. It lasts for a function and all its lambdas.
-    pub(crate) usage: Vec<Usage>,
+    /// It lasts for a function and all its lambdas.
+    pub(crate) usage: Usages,
 }
 
 /// Where an instruction stands in the source, and the variable that it assigns.
@@ -172,33 +174,6 @@ pub struct Region {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Tick(pub u32);
 
-/// How a variable is used.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Usage {
-    pub declared: Tick,
-    /// A read in a loop that assigns the variable counts as a read at the end of that loop.
-    pub last_read: Tick,
-    pub reads: u32,
-    /// The end of the last region that listed it.
-    listed: Tick,
-    /// Its first value, if that is a constant.
-    pub initial: Option<Constant>,
-    /// The instruction that gives it its first value.
-    pub declared_by: Option<Idx<Inst>>,
-    /// Its number, unless it is a temporary.
-    local: Option<LocalId>,
-    /// The first instruction at which it may have or get a box or a collection.
-    holds_from: u32,
-}
-
-impl Default for Usage {
-    fn default() -> Self {
-        let (declared, last_read, listed) = Default::default();
-        let (initial, declared_by, local) = (None, None, None);
-        Self { declared, last_read, reads: 0, listed, initial, declared_by, local, holds_from: u32::MAX }
-    }
-}
-
 impl Condition {
     pub(crate) fn new(kind: ConditionKind) -> Self {
         Self { kind, negated: false, promoted_as: None }
@@ -237,10 +212,8 @@ impl Structured {
     /// The number of the variable that an instruction assigns, if that implies an [`Op::Hold`].
     #[inline]
     pub(crate) fn holder(&self, inst: usize, target: Option<BindingId>) -> Option<LocalId> {
-        // Whether there is a target is hard to predict, so it is not asked on its own.
-        let usage = &self.usage[target.map_or(0, BindingId::index)];
-        let holds_from = std::hint::select_unpredictable(target.is_some(), usage.holds_from, u32::MAX);
-        if inst as u32 >= holds_from { usage.local } else { None }
+        let usage = self.usage.of_target(target);
+        if inst as u32 >= usage.holds_from { usage.local } else { None }
     }
 
     /// The number of each parameter, and its value in an SSA graph.
@@ -251,7 +224,7 @@ impl Structured {
     /// Whether a variable may be read at or after a moment.
     #[inline]
     pub(crate) fn is_live(&self, binding: BindingId, from: Tick) -> bool {
-        self.usage[binding.index()].last_read >= from
+        self.usage[binding].last_read >= from
     }
 
     #[inline]

@@ -44,8 +44,13 @@ static INFIX: [Option<Infix>; Kind::COUNT] = {
 };
 
 impl Parser<'_> {
-    #[inline(never)]
     pub(super) fn expr(&mut self) -> Parse<ExprId> {
+        self.operand(Precedence::None)
+    }
+
+    /// The same without a call, for the places where most expressions stand.
+    #[inline(always)]
+    pub(super) fn expr_here(&mut self) -> Parse<ExprId> {
         self.operators_above(Precedence::None)
     }
 
@@ -55,7 +60,7 @@ impl Parser<'_> {
         self.at_place(Place::Head, Self::expr)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn at_place<T>(&mut self, place: Place, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         let outer = std::mem::replace(&mut self.context.place, place);
         let result = parse(self);
@@ -229,9 +234,9 @@ impl Parser<'_> {
         self.expr_list(base, Kind::CloseParen, Self::pending_expr)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn pending_expr(&mut self) -> Parse<()> {
-        let expr = self.expr()?;
+        let expr = self.expr_here()?;
         self.pending.exprs.push(expr);
         Ok(())
     }

@@ -134,9 +134,9 @@ impl Parser<'_> {
         Ok(inner)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn expr_or_assignment(&mut self) -> Parse<ExprId> {
-        let expr = self.expr()?;
+        let expr = self.expr_here()?;
         if self.at(Kind::Assign) { self.grouped_assignment(expr) } else { Ok(expr) }
     }
 

@@ -1,6 +1,6 @@
 //! Statements and blocks.
 
-use super::{Parse, Parser, Reported};
+use super::{Parse, Parser, Place, Reported};
 use crate::base::{BinaryOp, Code, Constant, List, Problem, UnaryOp, known};
 use crate::syntax::ast::{Block, Branch, Expr, ExprId, Name, Protected, Role, Stmt};
 use crate::syntax::token::{Kind, Token};
@@ -149,7 +149,9 @@ impl Parser<'_> {
     fn variable_assignment(&mut self) -> Parse<Stmt> {
         let (name, pos) = (self.token().word(), self.bump());
         self.bump();
-        let value = self.handled_expr()?;
+        let first_name = self.ast.names.len();
+        let value = self.expr_here()?;
+        let value = self.handled(value, first_name)?;
         Ok(Stmt::Assign(self.assignment(name, pos, self.context.in_expression), value))
     }
 
@@ -191,7 +193,7 @@ impl Parser<'_> {
         loop {
             let (name, pos) = self.name("a variable's name")?;
             self.annotation()?;
-            let value = if self.eat(Kind::Assign) { self.expr()? } else { self.literal(Constant::NULL, pos) };
+            let value = if self.eat(Kind::Assign) { self.expr_here()? } else { self.literal(Constant::NULL, pos) };
             let stmt = Stmt::Local(self.introduce(name, pos, Role::Local), value);
             if !self.eat(Kind::Comma) {
                 return Ok(stmt);
@@ -205,7 +207,7 @@ impl Parser<'_> {
         let base = self.pending.branches.len();
         let otherwise = loop {
             self.bump();
-            let branch = Branch { condition: self.head()?, body: self.block()? };
+            let branch = Branch { condition: self.at_place(Place::Head, Self::expr_here)?, body: self.block()? };
             self.pending.branches.push(branch);
             if !self.eat(Kind::Else) {
                 break List::EMPTY;

@@ -142,8 +142,7 @@ impl LoopWalk<'_, '_> {
     /// Moves an initialiser into the fallback, if it can.
     fn try_move(&mut self, binding: BindingId, reads: u32, code: Initializer, moved: &mut Moved) -> bool {
         let is_adjacent = moved.before.is_some_and(|next| index_of(code.node) + 1 == index_of(next));
-        let can_move =
-            is_adjacent && self.cx.function.usage[binding.index()].reads == reads && !self.is_reassigned(binding);
+        let can_move = is_adjacent && self.cx.function.usage[binding].reads == reads && !self.is_reassigned(binding);
         if can_move {
             self.cx.function.nodes[code.node] = Node::Run(code.kept);
             moved.runs[moved.count] = code.replaced;
@@ -157,7 +156,7 @@ impl LoopWalk<'_, '_> {
     /// Makes a carrier, and records it.
     fn carrier(&mut self, by: Promoter, original: BindingId, flags: BindingFlags) -> Carrier {
         let carrier = self.cx.bindings.add(Binding { flags, ..self.cx.bindings[original] });
-        let mut usage = Usage::default();
+        let mut usage = Usage::UNUSED;
         (usage.declared, usage.last_read) = (self.region.start, Tick(u32::MAX));
         self.cx.function.usage.push(usage);
         let key = self.latest_carrier(original).replace(carrier).unwrap_or(original);

@@ -168,7 +168,7 @@ impl LoopWalk<'_, '_> {
     /// The value of a literal, or of a variable that never has another.
     fn constant(&self, operand: Operand) -> Option<ConstantKind<'_>> {
         let fixed = operand.as_binding().filter(|&binding| !self.is_reassigned(binding));
-        let constant = operand.as_constant().or_else(|| self.cx.function.usage[fixed?.index()].initial)?;
+        let constant = operand.as_constant().or_else(|| self.cx.function.usage[fixed?].initial)?;
         Some(constant.kind(self.cx.symbols))
     }
 
@@ -189,12 +189,15 @@ impl LoopWalk<'_, '_> {
             return Err(Reason::NotAComparison);
         };
         let stands_alone = matches!(function.nodes[setup], [Node::Run(run)] if run.len() == 1);
-        let sides = [(left, op, right), (right, op.mirrored(), left)].into_iter();
-        let mut variables = sides
-            .filter_map(|(left, op, right)| Some((left.as_binding()?, Comparison { op, right, stands_alone })))
-            .peekable();
-        variables.peek().ok_or(Reason::NotAComparison)?;
-        variables.find(|&(binding, _)| wanted(binding)).ok_or(Reason::NotFromScan)
+        let mut reason = Reason::NotAComparison;
+        for (left, op, right) in [(left, op, right), (right, op.mirrored(), left)] {
+            match left.as_binding() {
+                Some(binding) if wanted(binding) => return Ok((binding, Comparison { op, right, stands_alone })),
+                Some(_) => reason = Reason::NotFromScan,
+                None => {}
+            }
+        }
+        Err(reason)
     }
 
     pub(super) fn char_class(&self, condition: Condition) -> Result<CharClass, Reason> {

@@ -41,6 +41,9 @@ impl Builder<'_> {
             self.require_once(Need::Type, type_name, self.ast.pos(argument));
             return self.emit(op, Operands::one(receiver), self.ast.pos(expr));
         }
+        if arguments.is_empty() && self.piped.is_none() {
+            return self.emit(Op::CallMethod(name), Operands::one(receiver), self.ast.pos(expr));
+        }
         self.call(expr, Op::CallMethod(name), Some(receiver), arguments)
     }
 

@@ -19,7 +19,7 @@ impl Builder<'_> {
     /// Numbers a variable, unless it was declared ahead.
     #[inline]
     pub(super) fn number(&mut self, binding: BindingId) {
-        self.out.usage[binding.index()].local.get_or_insert(self.locals.next);
+        self.out.usage[binding].local.get_or_insert(self.locals.next);
         self.locals.next.0 += 1;
     }
 
@@ -27,7 +27,7 @@ impl Builder<'_> {
     /// for it to hold or let go, except in a loop, where what comes before an assignment may also follow it.
     #[inline]
     pub(super) fn mark_holder(&mut self, binding: BindingId) {
-        let usage = &mut self.out.usage[binding.index()];
+        let usage = &mut self.out.usage[binding];
         if let Some(local) = usage.local {
             let here = self.out.insts.len().saturating_sub(1) as u32;
             usage.holds_from = usage.holds_from.min(self.outermost_loop.unwrap_or(here).min(here));
@@ -48,9 +48,9 @@ impl Builder<'_> {
     }
 
     /// A store to a slot has no target to imply the hold.
-    #[inline(never)]
+    #[cold]
     pub(super) fn store_pinned(&mut self, binding: BindingId, value: Operand, pos: Pos) {
-        if let Some(local) = self.out.usage[binding.index()].local {
+        if let Some(local) = self.out.usage[binding].local {
             self.mark_holder(binding);
             self.emit(Op::Hold(local), Operands::one(value), pos);
         }

@@ -13,7 +13,7 @@ use self::lifetime::Locals;
 use self::protect::Enclosing;
 use super::{Arm, Block, Condition, If, Need, Node, Region, Requirement, Requirements, Site, Structured, Tick, Usage};
 use crate::base::{Interner, List, Pos, Symbol, known, nth};
-use crate::joinir::{Op, Operand, Operands, SlotId};
+use crate::joinir::{Op, Operand, Operands, SlotId, ValueId};
 use crate::resolve::{Binding, BindingFlags, BindingId, Bindings};
 use crate::syntax::ast::{self, Ast, ExprId, NameId};
 
@@ -44,8 +44,7 @@ impl BuildBuffers {
         self.queue.push((root, List::EMPTY));
         self.captures.clear();
         (self.built, self.clock, self.variable_names) = (0, Tick(1), None);
-        out.usage.clear();
-        out.usage.resize(bindings.len(), Usage::default());
+        out.usage.start(bindings);
     }
 
     /// The function that [`build`] will lower next.
@@ -127,7 +126,8 @@ impl Builder<'_> {
         self.out.body = self.block(|builder| {
             for index in 0..builder.out.params.len() {
                 let param = builder.out.params[index];
-                builder.out.usage[param.index()] = Usage { declared: builder.open.clock, ..Usage::default() };
+                let usage = &mut builder.out.usage[param];
+                *usage = Usage { declared: builder.open.clock, flags: usage.flags, ..Usage::UNUSED };
                 builder.number(param);
                 builder.mark_holder(param);
                 if builder.is_pinned(param) {
@@ -229,7 +229,7 @@ impl Builder<'_> {
         let mut kept = first_written;
         for index in first_written..written.len() {
             let binding = written[index];
-            let usage = &mut self.out.usage[binding.index()];
+            let usage = &mut self.out.usage[binding];
             written[kept] = binding;
             kept += usize::from((usage.declared < start) & (usage.listed != end));
             usage.listed = end;
@@ -280,13 +280,20 @@ impl Builder<'_> {
 
     #[inline]
     fn is_pinned(&self, binding: BindingId) -> bool {
-        self.bindings[binding].flags.contains(BindingFlags::PINNED)
+        self.out.usage[binding].flags.contains(BindingFlags::PINNED)
+    }
+
+    /// Makes a variable live in a slot.
+    fn pin(&mut self, binding: BindingId) {
+        self.bindings.pin(binding);
+        self.out.usage[binding].flags = self.bindings[binding].flags;
     }
 
     /// A nameless variable with a first value.
     fn temporary(&mut self, value: impl Into<Operand>, pos: Pos) -> BindingId {
-        let binding = self.bindings.add(Binding { name: known::EMPTY, pos, flags: BindingFlags::REASSIGNED });
-        self.out.usage.push(Usage::default());
+        let flags = BindingFlags::REASSIGNED;
+        let binding = self.bindings.add(Binding { name: known::EMPTY, pos, flags });
+        self.out.usage.push(Usage { flags, ..Usage::UNUSED });
         self.initialise(binding, value.into(), pos);
         binding
     }
@@ -299,10 +306,10 @@ impl Builder<'_> {
     /// The same, where the position takes a look-up that few reads need.
     #[inline(always)]
     fn read_at(&mut self, binding: BindingId, pos: impl FnOnce(&Self) -> Pos) -> Operand {
-        let usage = &mut self.out.usage[binding.index()];
+        let usage = &mut self.out.usage[binding];
         usage.last_read = self.open.clock;
         usage.reads += 1;
-        if self.bindings[binding].flags.intersects(BindingFlags::PINNED | BindingFlags::VOLATILE) {
+        if usage.flags.intersects(BindingFlags::PINNED | BindingFlags::VOLATILE) {
             return self.read_now(binding, pos(self));
         }
         binding.into()
@@ -327,30 +334,36 @@ impl Builder<'_> {
 
     #[inline(always)]
     fn initialise(&mut self, binding: BindingId, value: Operand, pos: Pos) {
-        self.store(binding, value, pos);
-        let usage = &mut self.out.usage[binding.index()];
+        if self.is_pinned(binding) {
+            self.store_pinned(binding, value, pos);
+        } else {
+            self.store(binding, value, pos);
+        }
+        let usage = &mut self.out.usage[binding];
         (usage.declared, usage.initial) = (self.open.clock, value.as_constant());
         usage.declared_by = Some(nth(self.out.insts.len() - 1));
     }
 
     #[inline(always)]
     fn assign(&mut self, binding: BindingId, value: impl Into<Operand>, pos: Pos) {
-        if !self.is_pinned(binding) {
-            self.open.written.push(binding);
+        if self.is_pinned(binding) {
+            return self.store_pinned(binding, value.into(), pos);
         }
+        self.open.written.push(binding);
         self.store(binding, value.into(), pos);
     }
 
+    /// Gives a value to a variable that is not pinned. The instruction that has just made the value can do that.
     #[inline(always)]
     fn store(&mut self, binding: BindingId, value: Operand, pos: Pos) {
-        let next = self.out.insts.len();
-        let is_fresh = value.as_value().is_some_and(|value| value.index() + 1 == next) && self.run_start < next;
         if self.may_be_container(value) {
             self.mark_holder(binding);
         }
-        if self.is_pinned(binding) {
-            self.store_pinned(binding, value, pos);
-        } else if let Some(Site { target: target @ None, .. }) = self.out.sites.last_mut().filter(|_| is_fresh) {
+        let next = self.out.sites.len();
+        if self.run_start < next
+            && value == ValueId(next as u32 - 1).into()
+            && let Site { target: target @ None, .. } = &mut self.out.sites[next - 1]
+        {
             *target = Some(binding);
         } else {
             self.out.push(Op::Copy, Operands::one(value), Some(binding), pos);

@@ -55,7 +55,7 @@ impl Builder<'_> {
             for name in self.ast.patterns[arm.patterns].iter().flat_map(|pattern| pattern.bindings.ids()) {
                 let binding = self.variable(name);
                 self.declare(binding, Operand::NULL, self.ast.names[name].pos);
-                self.out.usage[binding.index()].initial = None;
+                self.out.usage[binding].initial = None;
             }
         }
     }

@@ -106,8 +106,8 @@ impl Builder<'_> {
         let own = locals.last().unwrap_or(last)..=last;
         for name in cleanup_names.ids() {
             let Some(binding) = self.bindings.of(name).filter(|binding| own.contains(binding)) else { continue };
-            if self.ast.names[name].role != Role::Reopen && self.out.usage[binding.index()].local.is_none() {
-                self.bindings.pin(binding);
+            if self.ast.names[name].role != Role::Reopen && self.out.usage[binding].local.is_none() {
+                self.pin(binding);
                 self.declare(binding, Operand::NULL, self.bindings[binding].pos);
             }
         }

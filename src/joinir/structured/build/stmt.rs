@@ -173,7 +173,7 @@ impl Builder<'_> {
         let (first, limit) = (self.bound(start), self.bound(end));
         let limit = self.temporary(limit, pos);
         self.initialise(index, first, pos);
-        self.out.usage[index.index()].initial = None;
+        self.out.usage[index].initial = None;
         let in_range = |builder: &mut Self| {
             let (setup, value) = builder.block_with(|builder| {
                 let operands = Operands::two(builder.read(index, pos), builder.read(limit, pos));
@@ -214,8 +214,8 @@ impl Builder<'_> {
         let region = self.close_region(region);
 
         // What one trip reads, the trip before may have assigned, at any place in the loop.
-        for binding in &self.out.assigned[region.assigned] {
-            let last_read = &mut self.out.usage[binding.index()].last_read;
+        for &binding in &self.out.assigned[region.assigned] {
+            let last_read = &mut self.out.usage[binding].last_read;
             if *last_read >= region.start {
                 *last_read = Tick(region.end.0 - 1);
             }
