@@ -109,7 +109,7 @@ pub struct Stages<'a> {
     /// The analysis of its loops.
     pub loops: &'a LoopAnalysis,
     /// Normalized JoinIR, unless the function took the reference route.
-    pub normalized: Option<&'a Normalized>,
+    pub normalized: Option<&'a Normalized<'a>>,
 }
 
 impl Stages<'_> {

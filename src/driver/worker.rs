@@ -10,7 +10,7 @@ use super::{Declared, Options, Route, Stage, Stages};
 use crate::base::limits::MAX_ERRORS_PER_FILE;
 use crate::base::{Code, FileId, Interner, Pos, Problem, Source};
 use crate::joinir::loops::{self, LoopAnalysis};
-use crate::joinir::normalized::{NormalizeBuffers, Normalized, normalize};
+use crate::joinir::normalized::{Continuations, Normalized, normalize};
 use crate::joinir::structured::{self, BuildBuffers, Requirements, Structured};
 use crate::joinir::{GraphMark, GraphPools, Terminator, verify_graph};
 use crate::mir::{self, Shard};
@@ -76,8 +76,7 @@ pub(super) struct Pipeline {
     build_buffers: BuildBuffers,
     structured: Structured,
     loops: LoopAnalysis,
-    normalize_buffers: NormalizeBuffers,
-    normalized: Normalized,
+    continuations: Continuations,
     reference: GraphPools<Terminator>,
 }
 
@@ -202,7 +201,8 @@ impl Pipeline {
             let mir = out.slice(start, end);
             job.watch.finished(Stage::Mir, mir.insts.len() + mir.blocks.len());
 
-            let normalized = is_normalized.then_some(&self.normalized);
+            let normalized = is_normalized.then(|| self.continuations.with_code(out));
+            let normalized = normalized.as_ref();
             if options.verify || cfg!(debug_assertions) {
                 let verdict = normalized.map_or(Ok(()), Normalized::verify).and_then(|()| verify_graph(&mir));
                 problems.extend(
@@ -236,18 +236,11 @@ impl Pipeline {
     /// A function that is too wide for that takes the reference route, whose size is always linear.
     fn lower_to_mir(&mut self, job: &mut Job, out: &mut GraphPools<Terminator>) -> bool {
         let is_normalized = job.settings.options.route == Route::Normalized
-            && normalize(
-                &self.structured,
-                &self.loops,
-                &self.scratch,
-                &mut self.normalize_buffers,
-                &mut self.normalized,
-            )
-            .is_ok();
+            && normalize(&self.structured, &self.loops, &self.scratch, &mut self.continuations, out).is_ok();
         if is_normalized {
-            let graph = self.normalized.graph();
+            let graph = self.continuations.with_code(out).graph();
             job.watch.finished(Stage::Normalized, graph.insts.len() + graph.blocks.len());
-            mir::append(graph, out);
+            mir::append(self.continuations.without_code(), out);
         } else {
             mir::lower_structured(&self.structured, &self.loops, &mut self.reference);
             mir::append(self.reference.graph(), out);

@@ -114,6 +114,21 @@ impl<Tail> GraphPools<Tail> {
         huge_pages::expect(&mut self.notes, bytes / 72);
     }
 
+    /// Exchanges the *code* of two sets of pools: the instructions with their positions and notes, which are the same
+    /// whatever the blocks end in.
+    pub fn swap_code<Other>(&mut self, other: &mut GraphPools<Other>) {
+        std::mem::swap(&mut self.insts, &mut other.insts);
+        std::mem::swap(&mut self.positions, &mut other.positions);
+        std::mem::swap(&mut self.notes, &mut other.notes);
+    }
+
+    /// Drops the code after a mark.
+    pub fn truncate_code(&mut self, mark: GraphMark) {
+        self.insts.truncate(mark.insts as usize);
+        self.positions.truncate(mark.insts as usize);
+        self.notes.truncate(mark.notes as usize);
+    }
+
     /// The present end of the pools.
     pub fn mark(&self) -> GraphMark {
         GraphMark {
@@ -223,6 +238,9 @@ pub(crate) struct GraphBuilder<'a, Tail> {
     pub pools: &'a mut GraphPools<Tail>,
     /// The number of block parameters so far.
     params: u32,
+    /// The number of instructions of other functions.
+    earlier_insts: u32,
+    /// Where the instructions of the open block start.
     first_inst: usize,
     /// The number of parameters of the block being filled. There is no such block in unreachable code.
     open: Option<u32>,
@@ -232,7 +250,19 @@ impl<'a, Tail> GraphBuilder<'a, Tail> {
     /// Empties the pools for a new function.
     pub fn new(pools: &'a mut GraphPools<Tail>) -> Self {
         pools.clear();
-        Self { pools, params: 0, first_inst: 0, open: None }
+        Self::after_code(pools)
+    }
+
+    /// Starts a function whose [code](GraphPools::swap_code) follows what the pools have. The rest is emptied.
+    pub fn after_code(pools: &'a mut GraphPools<Tail>) -> Self {
+        pools.blocks.clear();
+        pools.spilled.clear();
+        Self { earlier_insts: pools.insts.len() as u32, pools, params: 0, first_inst: 0, open: None }
+    }
+
+    #[inline]
+    fn inst_count(&self) -> u32 {
+        self.pools.insts.len() as u32 - self.earlier_insts
     }
 
     #[inline]
@@ -248,7 +278,7 @@ impl<'a, Tail> GraphBuilder<'a, Tail> {
 
     #[inline]
     pub fn next_value(&self) -> ValueId {
-        ValueId(self.params + self.pools.insts.len() as u32)
+        ValueId(self.params + self.inst_count())
     }
 
     #[inline]
@@ -277,7 +307,7 @@ impl<'a, Tail> GraphBuilder<'a, Tail> {
     /// Adds a [`Note`] after the instructions so far.
     #[inline]
     pub fn note(&mut self, op: Op, operand: Operand) {
-        let place = (self.pools.insts.len() + self.pools.blocks.len()) as u32;
+        let place = self.inst_count() + self.current().0;
         self.pools.notes.push(PackedNote::new(Note { place, op, operand }));
     }
 

@@ -12,7 +12,7 @@ pub use program::{Function, Program};
 use crate::joinir::{BlockData, Graph, GraphPools, Terminator};
 
 /// Appends a function to the MIR of a thread. Continuations are static labels, so those of Normalized JoinIR
-/// become blocks one for one, and their instructions are copied whole.
+/// become blocks one for one.
 #[inline(never)]
 pub(crate) fn append<Tail: Copy + Into<Terminator>>(graph: Graph<Tail>, out: &mut GraphPools<Terminator>) {
     let blocks = graph.blocks.iter();

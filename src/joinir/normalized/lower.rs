@@ -7,22 +7,15 @@
 
 use bumpalo::Bump;
 
-use super::renaming::{Current, Renaming};
-use super::{Continuation, EnvLayout, JpInst, JpOp, Normalized};
+use super::renaming::Current;
+use super::{Continuation, Continuations, EnvLayout, JpInst, JpOp};
 use crate::base::{Constant, List, Pos};
 use crate::joinir::loops::LoopAnalysis;
 use crate::joinir::structured::{
     Block, Condition, ConditionKind, If, LoopId, Node, Region, Site, Structured, Tick, Try,
 };
-use crate::joinir::{BlockId, GraphBuilder, Inst, Op, Operand, Operands};
+use crate::joinir::{BlockId, GraphBuilder, GraphPools, Inst, Op, Operand, Operands, Terminator};
 use crate::resolve::BindingId;
-
-/// What the pass reuses from function to function.
-#[derive(Default)]
-pub(crate) struct NormalizeBuffers {
-    renaming: Renaming,
-    varying: Vec<u32>,
-}
 
 /// The function's joins would take room in proportion to its variables times its edges, and both are many.
 pub(crate) struct TooWide;
@@ -30,22 +23,34 @@ pub(crate) struct TooWide;
 /// How many values the edges of a function may carry: this many, and as many again for each instruction.
 const EDGE_VALUES: (usize, usize) = (1 << 20, 64);
 
+/// Lowers a function. Its instructions are those of its MIR, so they go straight to the end of `mir`.
 #[inline(never)]
 pub(crate) fn normalize(
     function: &Structured,
     loops: &LoopAnalysis,
     scratch: &Bump,
-    buffers: &mut NormalizeBuffers,
-    out: &mut Normalized,
+    out: &mut Continuations,
+    mir: &mut GraphPools<Terminator>,
 ) -> Result<(), TooWide> {
+    out.start = mir.mark();
+    out.pools.swap_code(mir);
+    let result = lower(function, loops, scratch, out);
+    out.pools.swap_code(mir);
+    if result.is_err() {
+        mir.truncate_code(out.start);
+    }
+    result
+}
+
+fn lower(function: &Structured, loops: &LoopAnalysis, scratch: &Bump, out: &mut Continuations) -> Result<(), TooWide> {
     out.roles.clear();
     let mut lowering = Lowering {
         function,
         loops,
         scratch,
-        current: buffers.renaming.start(function),
-        varying: &mut buffers.varying,
-        graph: GraphBuilder::new(&mut out.pools),
+        current: out.renaming.start(function),
+        varying: &mut out.varying,
+        graph: GraphBuilder::after_code(&mut out.pools),
         roles: &mut out.roles,
         innermost_loop: None,
         cleanup: None,

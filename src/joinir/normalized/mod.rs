@@ -9,22 +9,48 @@ mod print;
 mod renaming;
 mod verify;
 
-pub(crate) use lower::{NormalizeBuffers, normalize};
+pub(crate) use lower::normalize;
 
+use self::renaming::Renaming;
 use super::loops::LoopAnalysis;
 use super::structured::LoopId;
-use super::{BlockId, Graph, GraphPools, Op, Operand, Operands, Terminator};
+use super::{BlockId, Graph, GraphMark, GraphPools, Op, Operand, Operands, Terminator};
 use crate::base::{List, Pos};
 use crate::resolve::BindingId;
 
 /// One function, as continuations in the order of the source.
-#[derive(Debug, Default)]
-pub struct Normalized {
-    pub(crate) pools: GraphPools<JpInst>,
-    pub(crate) roles: Vec<Continuation>,
+#[derive(Clone, Copy, Debug)]
+pub struct Normalized<'a> {
+    pub(crate) graph: Graph<'a, JpInst>,
+    pub(crate) roles: &'a [Continuation],
 }
 
-/// An operation that may stand in a continuation. These are also those of MIR, so that lowering copies them whole.
+/// What [`normalize`] makes of a function besides its code, and the buffers that it reuses.
+#[derive(Default)]
+pub(crate) struct Continuations {
+    /// It has code only while the pass runs, which borrows that of the MIR.
+    pools: GraphPools<JpInst>,
+    roles: Vec<Continuation>,
+    /// Where the function's code starts in the MIR.
+    start: GraphMark,
+    renaming: Renaming,
+    varying: Vec<u32>,
+}
+
+impl Continuations {
+    /// The function, whose code is the last in `mir`.
+    pub fn with_code<'a>(&'a self, mir: &'a GraphPools<Terminator>) -> Normalized<'a> {
+        let Graph { insts, positions, notes, .. } = mir.slice(self.start, mir.mark());
+        Normalized { graph: Graph { insts, positions, notes, ..self.without_code() }, roles: &self.roles }
+    }
+
+    /// What the MIR still lacks of the function.
+    pub fn without_code(&self) -> Graph<'_, JpInst> {
+        self.pools.graph()
+    }
+}
+
+/// An operation that may stand in a continuation. These are also those of MIR, so the two share their instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct JpOp(Op);
 
@@ -87,10 +113,10 @@ impl EnvLayout {
     }
 }
 
-impl Normalized {
+impl<'a> Normalized<'a> {
     /// The continuations.
-    pub fn graph(&self) -> Graph<'_, JpInst> {
-        self.pools.graph()
+    pub fn graph(&self) -> Graph<'a, JpInst> {
+        self.graph
     }
 
     /// What a continuation is for.

@@ -8,7 +8,7 @@ use crate::joinir::loops::LoopAnalysis;
 use crate::joinir::{BlockId, print_block_body, ssa_operand, ssa_operands};
 use crate::resolve::Bindings;
 
-impl Normalized {
+impl Normalized<'_> {
     pub(crate) fn print(
         &self,
         f: &mut Formatter,

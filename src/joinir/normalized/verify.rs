@@ -4,7 +4,7 @@ use super::{Continuation, JpInst, JpOp, Normalized};
 use crate::joinir::verify::Fault;
 use crate::joinir::{BlockId, Terminator, VerifyError, verify_graph};
 
-impl Normalized {
+impl Normalized<'_> {
     pub(crate) fn verify(&self) -> Result<(), VerifyError> {
         let graph = self.graph();
         verify_graph(&graph)?;

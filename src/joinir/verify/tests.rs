@@ -143,8 +143,8 @@ fn normalized_fault(damage: impl FnOnce(&mut Vec<Spec<JpInst>>, &mut EnvLayout))
     ];
     damage(&mut blocks, &mut env);
     let roles =
-        vec![Continuation::Plain, Continuation::LoopStep(nth(0), env), Continuation::Plain, Continuation::Exit(nth(0))];
-    Normalized { pools: build(blocks), roles }.verify().err().map(|error| error.to_string())
+        [Continuation::Plain, Continuation::LoopStep(nth(0), env), Continuation::Plain, Continuation::Exit(nth(0))];
+    Normalized { graph: build(blocks).graph(), roles: &roles }.verify().err().map(|error| error.to_string())
 }
 
 #[test]

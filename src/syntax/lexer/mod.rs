@@ -1,7 +1,7 @@
 //! Turns text into tokens.
 //!
 //! [`scan`] defines the tokens. Going through it for each would take a branch that cannot be predicted, so the lexer
-//! reads ahead in [`batch`]es: [`pieces`] guesses where tokens start and end, and [`spellings`] remembers what the
+//! reads ahead in [batches](batch): [`pieces`] guesses where tokens start and end, and [`spellings`] remembers what the
 //! scanner made of the same bytes before.
 
 mod batch;

@@ -2,7 +2,7 @@ use bumpalo::Bump;
 
 use crate::base::Interner;
 use crate::joinir::loops::{self, LoopAnalysis};
-use crate::joinir::normalized::{NormalizeBuffers, Normalized, normalize};
+use crate::joinir::normalized::{Continuations, normalize};
 use crate::joinir::structured::{self, BuildBuffers, Requirements, Structured};
 use crate::joinir::{GraphPools, Op, Terminator};
 use crate::resolve::{Bindings, Resolver};
@@ -29,9 +29,9 @@ fn promoted(text: &str) -> (Structured, LoopAnalysis) {
 
 /// For each probe, whether some branch tests its result.
 fn probes_are_tested(function: &Structured, loops: &LoopAnalysis) -> Vec<bool> {
-    let (mut normalized, mut mir) = (Normalized::default(), GraphPools::default());
-    assert!(normalize(function, loops, &Bump::new(), &mut NormalizeBuffers::default(), &mut normalized).is_ok());
-    crate::mir::append(normalized.graph(), &mut mir);
+    let (mut continuations, mut mir) = (Continuations::default(), GraphPools::default());
+    assert!(normalize(function, loops, &Bump::new(), &mut continuations, &mut mir).is_ok());
+    crate::mir::append(continuations.without_code(), &mut mir);
     let graph = mir.graph();
     let blocks: Vec<_> = graph.blocks().collect();
 
