@@ -15,18 +15,23 @@
 
 mod base;
 mod driver;
+mod embed;
+mod formats;
 mod joinir;
+mod link;
 mod mir;
 mod modules;
 mod resolve;
+mod runtime;
 mod syntax;
 mod vm;
 
 pub use base::{Code, Diagnostic, Diagnostics, Label, Location, Source, Span, limits};
 pub use driver::{Compiler, Declared, Input, Observer, Options, Route, Stage, StageTiming, Stages, Timings};
-pub use mir::Program;
+pub use embed::{Interrupter, Limits, RuntimeError, StackFrame, Value, Vm};
+pub use link::Program;
 pub use modules::{FileSystem, MemorySources, Sources};
-pub use vm::{Limits, RuntimeError, RuntimeErrorKind, StackFrame, Value, Vm};
+pub use runtime::RuntimeErrorKind;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
@@ -39,7 +44,7 @@ pub mod ir {
         Block, BlockId, Graph, Inst, LambdaOffset, LocalId, Note, Op, Operand, OperandKind, Operands, Probe, Skip,
         SlotId, Terminator, ValueId, loops, normalized, structured,
     };
-    pub use crate::mir::Function;
+    pub use crate::link::Function;
     pub use crate::resolve::{Binding, BindingFlags, BindingId, Bindings};
     pub use crate::syntax::{BoxKind, Declaration, DeclarationKind, FunctionKind, Metadata, MetadataKind, ast};
 }

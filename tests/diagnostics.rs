@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::{fs, io};
 
-use hakoc::{Code, Compiler, Diagnostics, MemorySources, Options, Program, Sources};
+use hakoc::{Code, Compiler, Diagnostic, MemorySources, Options, Program, Sources};
 
-fn errors(sources: impl Sources + Send + 'static, entry: &str) -> Diagnostics {
-    let options = Options { strict_loops: true, ..Options::default() };
-    Compiler::new().options(options).sources(sources).compile_file(entry).expect_err(entry)
+/// The errors, or else the warnings.
+fn errors(sources: impl Sources + Send + 'static, entry: &str) -> Vec<Diagnostic> {
+    let mut compiler = Compiler::new().options(Options { strict_loops: true, ..Options::default() }).sources(sources);
+    compiler.compile_file(entry).map_or_else(|errors| errors.to_vec(), |_| compiler.warnings().to_vec())
 }
 
 /// Every file is past the size limit.
@@ -28,8 +29,9 @@ impl Sources for Huge {
 #[test]
 fn every_code_has_a_snapshot() {
     let seen = RefCell::new(BTreeSet::new());
-    let check = |name: &str, errors: Diagnostics| {
-        assert!(errors.iter().any(|error| name.starts_with(error.code.as_str())), "{name}:\n{errors}");
+    let check = |name: &str, errors: Vec<Diagnostic>| {
+        assert!(errors.iter().any(|error| name.starts_with(error.code.as_str())), "{name}:\n{errors:?}");
+        let errors = errors.iter().map(|error| error.render(false) + "\n").collect::<String>();
         seen.borrow_mut().insert(name[..5].to_owned());
         insta::with_settings!({ snapshot_suffix => "" }, { insta::assert_snapshot!(name, errors) });
     };
@@ -48,7 +50,7 @@ fn every_code_has_a_snapshot() {
     check("E0003_too_large", errors(Huge, "huge.hako"));
     check("E0106_too_deep", with(&[("main.hako", "(\n".repeat(700).as_bytes())]));
     check("E0302_bad_manifest", with(&[("main.hako", b"using a"), ("hako.toml", b"[using]\npaths = 3")]));
-    check("E0501_bad_json", Program::from_mir_json("main.json", "{\"functions\": [}").unwrap_err());
+    check("E0501_bad_json", Program::from_mir_json("main.json", "{\"functions\": [}").unwrap_err().to_vec());
 
     // Only a fault in the compiler gives this one; the verifier's unit tests hold its messages.
     let codes = Code::ALL.iter().filter(|&&code| code != Code::InvalidIr).map(|code| code.as_str().to_owned());

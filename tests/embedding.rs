@@ -165,7 +165,7 @@ fn the_memory_limit_bounds_what_the_process_allocates() {
         "local a = []\n loop { a.push(\"more than fourteen bytes \" + a.length()) }",
         "local m = %{}\n loop { m.set(m.size(), 1) }",
         "local f = null\n loop { f = fn() { return f } }",
-        "box Ring { }\n loop {\n local ring = new Ring()\n ring.next = ring\n }",
+        "box Ring { }\n local last = null\n loop {\n local ring = new Ring()\n ring.next = [ring, last]\n last = ring\n }",
         "local a = [1]\n loop i in 0..60 { a = [a, a] }\n print(a)",
         "function down(n) { return down(n + 1) + 1 }\n down(0)",
     ] {
@@ -196,6 +196,8 @@ fn dropping_a_vm_frees_its_cycles() {
             if i % 2 == 0 { Registry.all.push(node) }
         }",
     );
+    // The program keeps what it works out for its first VM.
+    Vm::new(&program).run().unwrap();
     let before = USAGE.get().0;
     let mut vm = Vm::new(&program);
     assert_eq!(vm.run(), Ok(0));

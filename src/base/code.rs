@@ -74,6 +74,17 @@ codes! {
     InvalidIr = "E0402",
     /// A malformed MIR JSON file.
     BadMirJson = "E0501",
+    /// A warning: a later method of the same name replaces this one.
+    ReplacedMethod = "W0001",
+    /// A warning: a static box has a `birth` that nothing runs.
+    UnusedBirth = "W0002",
+}
+
+impl Code {
+    /// Whether it is a warning, which does not keep a program from compiling.
+    pub fn is_warning(self) -> bool {
+        self.as_str().starts_with('W')
+    }
 }
 
 impl Serialize for Code {

@@ -46,7 +46,7 @@ pub struct Label {
     pub message: String,
 }
 
-/// One compile error.
+/// One compile error or warning.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Diagnostic {
@@ -70,7 +70,7 @@ impl Diagnostic {
     /// The error as a terminal shows it, with its source line. `styled` adds ANSI colours.
     pub fn render(&self, styled: bool) -> String {
         let report = Report {
-            kind: ReportKind::Error,
+            kind: if self.code.is_warning() { ReportKind::Warning } else { ReportKind::Error },
             code: Some(self.code.as_str()),
             message: &self.message,
             location: self.location.as_ref(),

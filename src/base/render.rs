@@ -12,6 +12,7 @@ const MAX_MESSAGE_BYTES: usize = 2000;
 #[derive(Clone, Copy)]
 pub(crate) enum ReportKind {
     Error,
+    Warning,
     Note,
 }
 
@@ -31,6 +32,7 @@ impl<'a> Report<'a> {
     pub fn render(&self, styled: bool) -> String {
         let level = match self.kind {
             ReportKind::Error => Level::ERROR,
+            ReportKind::Warning => Level::WARNING,
             ReportKind::Note => Level::NOTE,
         };
         let title = level.primary_title(shorten(self.message));

@@ -51,12 +51,13 @@ known_symbols! {
     PRIVATE = "private", PUBLIC = "public", RAW = "r", RECORD = "record", REQUIRES = "requires", RUNE = "rune",
     TRANSITION = "transition", TYPE = "type", USES = "uses", WILDCARD = "_", WITH = "with",
     // Names that later stages look for.
-    ARRAY_PATTERN = "[]", HAS = "has", MAP_PATTERN = "%{}", SLICE = "slice",
+    ARRAY_PATTERN = "[..]", GET_INDEX = "[]", SET = "set", SET_INDEX = "[]=", HAS = "has", MAP_PATTERN = "{..}", SLICE = "slice",
     EMPTY = "", ENV = "env", HOSTBRIDGE = "hostbridge", INDEX_OF = "indexOf", LENGTH = "length",
-    MAIN = "main", MAIN_BOX = "Main", MIR = "__mir__", SUBSTRING = "substring",
+    MAIN = "main", MAIN_BOX = "Main", MIR = "__mir__", SOME = "Option::Some", SUBSTRING = "substring",
 }
 
 /// Gives equal texts equal [`Symbol`]s. Index it with a symbol to get the text back.
+#[derive(Clone)]
 pub struct Interner {
     text: String,
     /// Symbol `n` is `text[bounds[n]..bounds[n + 1]]`.

@@ -4,10 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Parser, ValueEnum};
-use hakoc::{Options, Route};
+use hakoc::{Limits, Options, Route};
 
 const ACTIONS: &str = "Instead of running";
 const COMPILING: &str = "Compiling";
+const RUNNING: &str = "Running";
 const REPORTS: &str = "Reports";
 const COMPATIBILITY: &str = "For scripts that call `hakorune`";
 
@@ -67,6 +68,14 @@ pub struct Args {
     /// Run the IR verifiers, and go on
     #[arg(long, help_heading = COMPILING)]
     verify_each: bool,
+
+    /// The most memory for the program's values and frames, such as `64MB` or `1GiB`
+    #[arg(long, value_name = "SIZE", value_parser = |size: &str| parse_size::parse_size(size), help_heading = RUNNING)]
+    max_memory: Option<u64>,
+
+    /// The most steps: loop trips, calls, and the work of built-ins
+    #[arg(long, value_name = "N", help_heading = RUNNING)]
+    max_steps: Option<u64>,
 
     /// The format of errors and reports
     #[arg(long, default_value = "text", help_heading = REPORTS)]
@@ -142,6 +151,11 @@ impl Args {
     /// Every file that the command is asked to write.
     pub fn outputs(&self) -> Vec<&Path> {
         [&self.emit_mir_json, &self.dep_info].into_iter().flatten().map(PathBuf::as_path).collect()
+    }
+
+    pub fn limits(&self) -> Limits {
+        let memory = self.max_memory.map(|bytes| usize::try_from(bytes).unwrap_or(usize::MAX));
+        Limits { steps: self.max_steps, memory, ..Limits::default() }
     }
 
     pub fn options(&self) -> Options {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anstream::stream::RawStream;
 use anstream::{AutoStream, ColorChoice};
-use hakoc::{Diagnostics, RuntimeError, RuntimeErrorKind};
+use hakoc::{Diagnostic, Diagnostics, RuntimeError, RuntimeErrorKind};
 use serde::Serialize;
 
 use super::args::Format;
@@ -32,14 +32,17 @@ impl Failure {
             // The reader has all that it wants.
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
             Self::Run(error) if error.kind == RuntimeErrorKind::Output(io::ErrorKind::BrokenPipe) => return 0,
-            Self::Compile(diagnostics) => {
-                diagnostics.iter().for_each(|diagnostic| tell(format, diagnostic, || diagnostic.render(styled) + "\n"));
-            }
+            Self::Compile(diagnostics) => tell_all(format, diagnostics),
             Self::Run(error) => tell(format, error, || error.render(styled)),
             _ => tell(format, &serde_json::json!({ "message": self.to_string() }), || format!("error: {self}\n")),
         }
         1
     }
+}
+
+pub fn tell_all(format: Format, diagnostics: &[Diagnostic]) {
+    let styled = !diagnostics.is_empty() && is_styled(&io::stderr());
+    diagnostics.iter().for_each(|diagnostic| tell(format, diagnostic, || diagnostic.render(styled) + "\n"));
 }
 
 /// Writes to standard error: the text, or the data as one line of JSON.

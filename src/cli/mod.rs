@@ -8,6 +8,8 @@ mod listing;
 mod output;
 mod replace;
 mod script;
+#[cfg(unix)]
+mod signals;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::mem::ManuallyDrop;
@@ -24,7 +26,10 @@ use self::listing::{Listing, Subject};
 
 pub fn main() -> ExitCode {
     let args = script::parse(std::env::args_os().collect()).unwrap_or_else(|error| error.exit());
-    execute(&args).unwrap_or_else(|failure| failure.report(args.format)).into()
+    let code = execute(&args).unwrap_or_else(|failure| failure.report(args.format));
+    #[cfg(unix)]
+    signals::end_if_received();
+    code.into()
 }
 
 fn execute(args: &Args) -> Result<u8, Failure> {
@@ -53,7 +58,11 @@ fn execute(args: &Args) -> Result<u8, Failure> {
             Listing::new(subject, is_styled(&stdout), BufWriter::new(stdout.lock())).run(&mut compiler, &inputs)?;
             None
         }
-        (None, _) if !needs_program => timed(args, |observer| compiler.check(&inputs, observer).map(|()| None))?,
+        (None, _) if !needs_program => {
+            let outcome = timed(args, |observer| compiler.check(&inputs, observer));
+            failure::tell_all(args.format, compiler.warnings());
+            outcome.map(|()| None)?
+        }
         (None, &[input]) => {
             if std::env::var_os("NYASH_JOINIR_DEBUG").is_some_and(|value| value == "1") {
                 let stderr = io::stderr();
@@ -113,6 +122,8 @@ fn run(program: &Program, args: &Args) -> Result<u8, Failure> {
     }
     let vm =
         Vm::new(program).output(io::stdout().lock()).flush_lines(io::stdout().is_terminal()).error_output(io::stderr());
-    let mut vm = ManuallyDrop::new(vm.args(&args.program_args).grant_files().grant_environment());
+    let mut vm = ManuallyDrop::new(vm.args(&args.program_args).limits(args.limits()).grant_files().grant_environment());
+    #[cfg(unix)]
+    signals::forward_to(vm.interrupter());
     Ok(vm.run()?)
 }

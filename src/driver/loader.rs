@@ -8,10 +8,10 @@ use super::threads::{Batch, Pool};
 use super::worker::Settings;
 use super::{Input, Stage};
 use crate::base::limits::{MAX_ERRORS_PER_FILE, MAX_PROGRAM_BYTES};
-use crate::base::{Code, Diagnostic, Diagnostics, FileId, Label, Pos, Problem, Source, Symbol};
-use crate::mir::ProgramData;
+use crate::base::{Code, Diagnostic, FileId, Label, Pos, Problem, Source};
+use crate::link::{Import, ProgramData};
 use crate::modules::{self, PathMap, Place, Places, ProjectId, Projects, Shelf, Sources, Unresolved};
-use crate::syntax::{DeclarationKind, Locator};
+use crate::syntax::{DeclarationKind, Locator, default_alias};
 
 #[derive(Default)]
 pub(super) struct Loader {
@@ -50,12 +50,6 @@ impl File {
     fn real_place<'a>(&'a self, source: &'a Source) -> &'a Path {
         self.link_target.as_deref().unwrap_or(source.path())
     }
-}
-
-pub(super) struct Import {
-    pub file: FileId,
-    /// A symbol of the program.
-    pub alias: Symbol,
 }
 
 impl Loader {
@@ -105,7 +99,6 @@ impl Loader {
     }
 
     /// The `[env]` table of the manifest that governs `entry`, which becomes a dependency of the last compilation.
-    #[allow(dead_code)]
     pub fn environment(&mut self, sources: &dyn Sources, entry: &Path) -> Result<Vec<(String, String)>, Diagnostic> {
         self.projects.environment(&mut Places::new(sources), entry)
     }
@@ -198,12 +191,12 @@ impl Loader {
                 let declaration = self.pool.workers[worker].declarations[declaration];
                 let DeclarationKind::Using(alias) = declaration.kind else { continue };
                 let symbols = &program.shards[worker].symbols;
+                let (target, pos) = (&symbols[declaration.name], declaration.pos);
+                let is_named = symbols[alias] != *default_alias(target);
                 let alias = program.names.intern(&symbols[alias]);
-                if let Some(path) =
-                    self.resolve(file, &symbols[declaration.name], declaration.pos, places, &program.sources)
-                {
+                if let Some(path) = self.resolve(file, target, pos, places, &program.sources) {
                     let imported = self.find_or_add(&path, Some(self.files[file.index()].root), places, program);
-                    self.imports.push(Import { file: imported, alias });
+                    self.imports.push(Import { file: imported, alias, is_named, pos });
                 }
             }
         }
@@ -257,12 +250,12 @@ impl Loader {
         project
     }
 
-    /// Every error, by file and position.
-    pub fn diagnostics(&mut self, program: &ProgramData) -> Result<(), Diagnostics> {
-        let (mut all, mut locator) = (Vec::new(), None);
+    /// Every error and warning, by file and position.
+    pub fn diagnostics(&mut self, program: &ProgramData, all: &mut Vec<Diagnostic>) {
+        let mut locator = None;
         for (file, source) in self.files.iter_mut().zip(&program.sources) {
             all.extend(file.failure.take().map(|failure| *failure));
-            file.problems.sort_by_key(|problem| problem.pos);
+            file.problems.sort_by_key(|problem| (problem.code.is_warning(), problem.pos));
             file.problems.dedup_by_key(|problem| (problem.pos, problem.code));
             for Problem { code, pos, message, related, help } in file.problems.drain(..).take(MAX_ERRORS_PER_FILE) {
                 let mut locate = |pos| locator.get_or_insert_with(Locator::default).locate(source, pos);
@@ -271,7 +264,6 @@ impl Loader {
                 all.push(Diagnostic { code, message, location: Some(locate(pos)), related, help });
             }
         }
-        if all.is_empty() { Ok(()) } else { Err(Diagnostics(all)) }
     }
 }
 
@@ -283,39 +275,4 @@ fn missing_module(target: &str, pos: Pos, Unresolved { looked, suggestion }: Unr
         None => looked,
     };
     Problem::new(Code::UnresolvedImport, pos, format!("cannot find the module `{target}`")).help(help)
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::base::Code;
-    use crate::{Compiler, MemorySources};
-
-    /// The variables as `NAME=value`, and the dependencies.
-    fn environment(manifest: &str, program: &str) -> Result<(Vec<String>, Vec<String>), Code> {
-        let sources = MemorySources::from_iter([("p/hako.toml", manifest), ("p/src/main.hako", program)]);
-        let mut compiler = Compiler::new().sources(sources.clone());
-        compiler.compile_file("p/src/main.hako").unwrap();
-        let variables =
-            compiler.loader.environment(&sources, "p/src/main.hako".as_ref()).map_err(|error| error.code)?;
-        Ok((
-            variables.iter().map(|(name, value)| format!("{name}={value}")).collect(),
-            compiler.dependencies().map(|path| path.display().to_string()).collect(),
-        ))
-    }
-
-    #[test]
-    fn the_environment_is_read_without_the_rest_of_the_manifest() {
-        let manifest = "modules.workspace.members = ['gone']\n[env]\nA = 'é'\nB = true\nC = -1_000\nD = 0x10\nE = 1.5";
-        assert_eq!(environment(manifest, "").unwrap().0, ["A=é", "B=1", "C=-1000", "D=16", "E=1.5"]);
-        for malformed in ["env = 1", "env.A = []", "env.A = 99999999999999999999", "[env"] {
-            assert_eq!(environment(malformed, ""), Err(Code::BadManifest), "{malformed}");
-        }
-    }
-
-    #[test]
-    fn the_manifest_of_the_environment_is_a_dependency_once() {
-        for program in ["", "using nyashstd"] {
-            assert_eq!(environment("", program).unwrap().1, ["p/src/main.hako", "p/hako.toml"]);
-        }
-    }
 }

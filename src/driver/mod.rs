@@ -15,12 +15,11 @@ use std::sync::Arc;
 pub use observer::{Declared, Observer, Stage, Stages};
 pub use timings::{StageTiming, Timings};
 
-use self::link::Linker;
 use self::loader::Loader;
 use self::observer::Watch;
 use self::worker::Settings;
-use crate::base::Diagnostics;
-use crate::mir::Program;
+use crate::base::{Diagnostic, Diagnostics};
+use crate::link::{Builtin, Linker, Program};
 use crate::modules::{FileSystem, Sources};
 
 /// Compiles programs, one after another, in buffers that it keeps.
@@ -41,6 +40,7 @@ pub struct Compiler {
     linker: Linker,
     /// The last result, whose buffers are reused unless someone still holds it.
     program: Program,
+    warnings: Vec<Diagnostic>,
 }
 
 /// How to compile. The default is what the command line does without flags.
@@ -96,8 +96,8 @@ impl Default for Compiler {
 impl Compiler {
     /// A compiler with the default options, which reads the file system.
     pub fn new() -> Self {
-        let (loader, linker, program) = Default::default();
-        Self { options: Options::default(), sources: Box::new(FileSystem), loader, linker, program }
+        let (loader, linker, program, warnings) = Default::default();
+        Self { options: Options::default(), sources: Box::new(FileSystem), loader, linker, program, warnings }
     }
 
     /// Uses these options.
@@ -125,6 +125,11 @@ impl Compiler {
     /// Compiles an input and what it imports. With an observer, it does so on the calling thread.
     pub fn compile(&mut self, input: Input, observer: Option<&mut dyn Observer>) -> Result<Program, Diagnostics> {
         self.build(&[input], observer)?;
+        let program = Arc::get_mut(&mut self.program.0).expect("no one else holds it yet");
+        if program.meanings.includes(Builtin::EnvGet) {
+            let environment = self.loader.environment(&*self.sources, program.sources[0].path());
+            program.environment = environment.map_err(|error| Diagnostics(vec![error]))?;
+        }
         Ok(self.program.clone())
     }
 
@@ -132,6 +137,11 @@ impl Compiler {
     /// against its own imports. A file is compiled once, and an error in one does not stop the others.
     pub fn check(&mut self, inputs: &[Input], observer: Option<&mut dyn Observer>) -> Result<(), Diagnostics> {
         self.build(inputs, observer)
+    }
+
+    /// What the last compilation found that is allowed, but is unlikely to be meant.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
     }
 
     /// The source files and manifests that the last compilation read.
@@ -149,9 +159,16 @@ impl Compiler {
         let mut watch = Watch(observer);
         let settings = Settings { options: self.options };
         self.loader.load(inputs, &*self.sources, settings, program, &mut watch);
-        program.exact_lifetimes = self.loader.makes_weak();
-        self.linker.link(&mut self.loader, program);
+        program.makes_weak = self.loader.makes_weak();
+        self.linker.link(&self.loader, program);
+        for (file, problem) in self.linker.findings() {
+            self.loader.files[file.index()].problems.push(problem);
+        }
         watch.finished(Stage::Link, program.functions.len());
-        self.loader.diagnostics(program)
+
+        self.warnings.clear();
+        self.loader.diagnostics(program, &mut self.warnings);
+        let errors: Vec<_> = self.warnings.extract_if(.., |diagnostic| !diagnostic.code.is_warning()).collect();
+        if errors.is_empty() { Ok(()) } else { Err(Diagnostics(errors)) }
     }
 }

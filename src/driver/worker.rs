@@ -8,14 +8,14 @@ use bumpalo::Bump;
 use super::observer::Watch;
 use super::{Declared, Options, Route, Stage, Stages};
 use crate::base::limits::MAX_ERRORS_PER_FILE;
-use crate::base::{Code, FileId, Interner, Pos, Problem, Source};
+use crate::base::{Code, FileId, Interner, Problem, Source};
 use crate::joinir::loops::{self, LoopAnalysis};
 use crate::joinir::normalized::{Continuations, Normalized, normalize};
 use crate::joinir::structured::{self, BuildBuffers, Requirements, Structured};
-use crate::joinir::{GraphMark, GraphPools, Terminator, verify_graph};
-use crate::mir::{self, Shard};
+use crate::joinir::{GraphPools, Terminator, verify_graph};
+use crate::mir::{self, Lowered, Shard};
 use crate::resolve::{Bindings, Resolver};
-use crate::syntax::{Chunk, Declaration, FunctionKind, Outcome, ParseBuffers, ParsedFunction, Parser, ast};
+use crate::syntax::{Chunk, Declaration, Outcome, ParseBuffers, ParsedFunction, Parser, ast};
 
 #[derive(Clone, Copy)]
 pub(super) struct Settings {
@@ -39,19 +39,6 @@ pub(super) struct Part {
     pub problems: Vec<Problem>,
     pub outcome: Outcome,
     pub makes_weak: bool,
-}
-
-/// A function's MIR, before it is linked.
-#[derive(Clone)]
-pub(super) struct Lowered {
-    /// Its own declaration, or for a lambda that of the function around it.
-    pub declaration: usize,
-    pub kind: FunctionKind,
-    pub arity: u32,
-    pub pos: Pos,
-    pub start: GraphMark,
-    pub end: GraphMark,
-    pub requirements: Range<usize>,
 }
 
 /// Aligned so that two workers share no cache line.

@@ -1,13 +1,10 @@
-//! MIR: SSA with block parameters, the two routes that lead to it, and the linked program that holds it.
+//! MIR: SSA with block parameters, and the two routes that lead to it.
 
 mod from_structured;
-mod json;
-mod print;
-mod program;
+mod shard;
 
 pub(crate) use from_structured::lower_structured;
-pub(crate) use program::{BoxDef, BoxId, FunctionDef, FunctionId, Global, Member, MemberKind, ProgramData, Shard};
-pub use program::{Function, Program};
+pub(crate) use shard::{Lowered, Shard};
 
 use crate::joinir::{BlockData, Graph, GraphPools, Terminator};
 

@@ -132,3 +132,9 @@ pub enum MetadataKind {
     /// `interface …` on a box.
     Implements,
 }
+
+/// The name by which a `using` without `as` goes: the last segment of its module name or path.
+pub(crate) fn default_alias(target: &str) -> &str {
+    let stem = target.trim_end_matches(".hako").trim_end_matches(".nyash");
+    stem.rsplit(['.', '/']).next().unwrap_or(stem)
+}

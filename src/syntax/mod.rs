@@ -12,6 +12,7 @@ mod print;
 mod split;
 mod token;
 
+pub(crate) use declaration::default_alias;
 pub use declaration::{BoxKind, Declaration, DeclarationKind, FunctionKind, Metadata, MetadataKind};
 pub(crate) use lexer::Locator;
 pub(crate) use parser::{Outcome, ParseBuffers, ParsedFunction, Parser};

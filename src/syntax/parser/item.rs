@@ -6,7 +6,7 @@ use super::{Context, Parse, Parser};
 use crate::base::{Code, ConstantKind, List, Pos, Problem, Symbol, UnaryOp, known};
 use crate::syntax::ast::{Expr, ExprId, Function, Role};
 use crate::syntax::token::Kind;
-use crate::syntax::{BoxKind, DeclarationKind, FunctionKind, MetadataKind};
+use crate::syntax::{BoxKind, DeclarationKind, FunctionKind, MetadataKind, default_alias};
 
 /// The name and the tree of the function that a declaration holds, if it holds one.
 pub(super) type MaybeFunction = Option<(Symbol, Idx<Function>)>;
@@ -65,9 +65,8 @@ impl Parser<'_> {
             self.name("an alias")?.0
         } else {
             let (scratch, symbols) = (&mut *self.lexer.scratch, &mut *self.lexer.symbols);
-            let stem = symbols[target].trim_end_matches(".hako").trim_end_matches(".nyash");
             scratch.clear();
-            scratch.push_str(stem.rsplit(['.', '/']).next().unwrap_or(stem));
+            scratch.push_str(default_alias(&symbols[target]));
             symbols.intern(scratch)
         };
         self.declare(DeclarationKind::Using(alias), target, pos);

@@ -1,217 +1,10 @@
 //! The instruction set.
 
-use std::cell::Cell;
-
+use super::operand::{CharTable, Dst, Field, FieldCache, Fields, Label, Over, Patch, Rare, Reg, Source, Top};
 use crate::base::{BinaryOp, CompareOp, Symbol, UnaryOp};
 use crate::joinir::Probe;
-use crate::mir::{BoxId, FunctionId};
-use crate::vm::library::Builtin;
-use crate::vm::value::Val;
-
-/// A register that is read, as its distance in bytes from the start of the frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::vm) struct Reg(u32);
-
-impl Reg {
-    pub const fn new(index: usize) -> Self {
-        Self((index * size_of::<Val>()) as u32)
-    }
-
-    #[inline(always)]
-    pub fn index(self) -> usize {
-        self.bytes() / size_of::<Val>()
-    }
-
-    #[inline(always)]
-    pub fn bytes(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// A register that is written, after all of the instruction's reads.
-#[derive(Clone, Copy)]
-pub(in crate::vm) struct Dst(pub Reg);
-
-/// The first register past a frame, where the frame of a callee starts.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::vm) struct Top(pub Reg);
-
-/// Where a jump goes: a block during code generation, and then a distance from the jump.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::vm) struct Label(i32);
-
-impl Label {
-    /// Distances count words, as a processor scales by that much for free.
-    const WORDS: isize = (size_of::<Instr>() / size_of::<u64>()) as isize;
-
-    pub fn to_block(block: usize) -> Self {
-        Self(block as i32)
-    }
-
-    pub fn block(self) -> usize {
-        self.0 as usize
-    }
-
-    pub fn between(from: usize, to: usize) -> Self {
-        Self((to.wrapping_sub(from) as isize * Self::WORDS) as i32)
-    }
-
-    pub fn target(self, from: usize) -> usize {
-        from.wrapping_add_signed(self.words() / Self::WORDS)
-    }
-
-    #[inline(always)]
-    pub fn words(self) -> isize {
-        self.0 as isize
-    }
-}
-
-/// A number of instructions to pass over, within a block.
-#[derive(Clone, Copy)]
-pub(in crate::vm) struct Over(pub u32);
-
-/// An operand in a list.
-#[derive(Clone)]
-pub(in crate::vm) enum Source {
-    Reg(Reg),
-    Constant(Val),
-}
-
-/// The shape that a field access last met, and the field's slot in it.
-#[derive(Clone)]
-pub(in crate::vm) struct FieldCache(pub Cell<(u32, u32)>);
-
-impl Default for FieldCache {
-    fn default() -> Self {
-        Self(Cell::new((u32::MAX, 0)))
-    }
-}
-
-/// A promoted test of one character against constants, worked out for every ASCII character.
-#[derive(Clone)]
-pub(in crate::vm) struct CharTable {
-    /// Where the character is, or for a skip, its offset from the position.
-    pub index: Source,
-    /// The result for each byte: 0 or 1, or a position or -1. Bytes beyond ASCII have 0.
-    pub results: [i16; 256],
-}
-
-/// One field of an instruction, for the passes that treat all instructions alike.
-pub(in crate::vm) enum Field<'a> {
-    Read(&'a Reg),
-    Write(&'a Reg),
-    Top(&'a Top),
-    Label(&'a Label),
-    Over(Over),
-    Constant(&'a Val),
-    Name(Symbol),
-    Function(FunctionId),
-    Box(BoxId),
-    Text(&'static str),
-    Number(u32),
-}
-
-/// A field that code generation fills in late.
-pub(in crate::vm) enum Patch<'a> {
-    Reg(&'a mut Reg),
-    Top(&'a mut Top),
-    Label(&'a mut Label),
-}
-
-trait Fields {
-    fn visit<'a>(&'a self, _: &mut impl FnMut(Field<'a>)) {}
-    fn patch(&mut self, _: &mut impl FnMut(Patch<'_>)) {}
-}
-
-macro_rules! fields {
-    ($($type:ty: |$this:ident| $field:expr $(, $patch:expr)?;)*) => {$(
-        impl Fields for $type {
-            #[inline(always)]
-            fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
-                let $this = self;
-                visit($field)
-            }
-
-            $(fn patch(&mut self, patch: &mut impl FnMut(Patch<'_>)) {
-                let $this = self;
-                patch($patch)
-            })?
-        }
-    )*};
-}
-
-fields! {
-    Reg: |reg| Field::Read(reg), Patch::Reg(reg);
-    Dst: |dst| Field::Write(&dst.0), Patch::Reg(&mut dst.0);
-    Top: |top| Field::Top(top), Patch::Top(top);
-    Label: |label| Field::Label(label), Patch::Label(label);
-    Over: |over| Field::Over(*over);
-    Val: |value| Field::Constant(value);
-    Symbol: |name| Field::Name(*name);
-    FunctionId: |function| Field::Function(*function);
-    BoxId: |id| Field::Box(*id);
-    u32: |number| Field::Number(*number);
-    bool: |flag| Field::Text(if *flag { "yes" } else { "no" });
-    UnaryOp: |op| Field::Text(op.text());
-    BinaryOp: |op| Field::Text(op.text());
-    CompareOp: |op| Field::Text(op.text());
-    &'static Builtin: |builtin| Field::Text(builtin.names[0]);
-    Probe: |probe| Field::Text(match probe {
-        Probe::InSet => "in",
-        Probe::Find => "find",
-        Probe::Compare(op) | Probe::FindCompare(op) => op.text(),
-    });
-}
-
-impl Fields for FieldCache {}
-
-impl Fields for Source {
-    #[inline(always)]
-    fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
-        match self {
-            Self::Reg(reg) => reg.visit(visit),
-            Self::Constant(value) => value.visit(visit),
-        }
-    }
-
-    fn patch(&mut self, patch: &mut impl FnMut(Patch<'_>)) {
-        if let Self::Reg(reg) = self {
-            reg.patch(patch);
-        }
-    }
-}
-
-impl<Key: Fields> Fields for (Key, Source) {
-    fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
-        self.0.visit(visit);
-        self.1.visit(visit);
-    }
-
-    fn patch(&mut self, patch: &mut impl FnMut(Patch<'_>)) {
-        self.1.patch(patch);
-    }
-}
-
-impl Fields for Box<CharTable> {
-    fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
-        self.index.visit(visit);
-    }
-
-    fn patch(&mut self, patch: &mut impl FnMut(Patch<'_>)) {
-        self.index.patch(patch);
-    }
-}
-
-impl<T: Fields> Fields for Box<[T]> {
-    #[inline(always)]
-    fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
-        self.iter().for_each(|item| item.visit(visit));
-    }
-
-    fn patch(&mut self, patch: &mut impl FnMut(Patch<'_>)) {
-        self.iter_mut().for_each(|item| item.patch(patch));
-    }
-}
+use crate::link::{BoxId, Builtin, FieldRule, FunctionId, Kind, TypeId};
+use crate::runtime::Val;
 
 macro_rules! instructions {
     ($($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty),* })*) => {
@@ -280,8 +73,10 @@ instructions! {
     /// In any other case it does nothing, and the plain instructions for this follow.
     Repeat { inclusive: bool, counter: Reg, step: u32, limit: Reg, to: Label }
     RepeatK { inclusive: bool, counter: Reg, step: u32, to: Label, limit: Val }
-    /// Tests for an object of the named type, or another value of one of the `kinds`.
-    IfType { when: bool, src: Reg, name: Symbol, kinds: u32, to: Label }
+    /// `kind` is the built-in part of the type.
+    IfType { when: bool, kind: Option<Kind>, src: Reg, of: TypeId, to: Label }
+    Is { kind: Option<Kind>, dst: Dst, src: Reg, of: TypeId }
+    CheckBound { src: Reg }
 
     /// Calls a known function. `args` starts with `me` only if `with_me`.
     Call { with_me: bool, dst: Dst, function: FunctionId, top: Top, args: Box<[Source]> }
@@ -289,14 +84,15 @@ instructions! {
     CallMethod { dst: Dst, name: Symbol, top: Top, args: Box<[Source]> }
     /// Calls the first argument.
     CallValue { dst: Dst, top: Top, args: Box<[Source]> }
-    CallBuiltin { dst: Dst, builtin: &'static Builtin, args: Box<[Source]> }
+    CallBuiltin { builtin: Builtin, dst: Dst, args: Box<[Source]> }
+    Rare { op: Rare, dst: Dst, args: Box<[Source]> }
     Return { src: Reg }
     ReturnK { value: Val }
-    /// Clears the frame but for one register, so that weak references see its values go.
-    Release { keep: Reg, top: Top }
+    /// Clears a run of the registers that hold variables to the ends of their scopes.
+    Release { first: Dst, last: Dst }
     /// Leaves the interpreter.
     Halt {}
-    /// Counts a step and checks the limits. Code has these only if there are limits.
+    /// Counts a step. Code has these only if steps are limited.
     Step {}
     Try { handler: Label }
     EndTry {}
@@ -318,10 +114,12 @@ instructions! {
 
     GetField { dst: Dst, name: Symbol, object: Reg, cache: FieldCache }
     SetField { name: Symbol, object: Reg, src: Reg, cache: FieldCache }
+    /// Fails unless a field with this rule may hold the value.
+    Admit { rule: FieldRule, name: Symbol, src: Reg }
     /// Gives a new object's field its first value.
     InitField { object: Reg, slot: u32, src: Reg }
-    /// Makes an object from its box's template, with these slots filled in. If `strict`, none may be `null`.
-    Make { strict: bool, dst: Dst, class: BoxId, fields: Box<[(u32, Source)]> }
+    /// Makes an object from its box's template, with its first slots filled in.
+    Make { dst: Dst, class: BoxId, fields: Box<[Source]> }
     /// Copies a record, with the named fields replaced.
     With { dst: Dst, record: Reg, fields: Box<[(Symbol, Source)]> }
     MakeArray { dst: Dst, elements: Box<[Source]> }
@@ -345,27 +143,49 @@ instructions! {
 
 const _: () = assert!(size_of::<Instr>() == 32);
 
+/// The pattern of every conditional jump.
+macro_rules! conditional_jump {
+    ($when:ident, $to:ident) => {
+        Instr::If { when: $when, to: $to, .. }
+            | Instr::IfEq { when: $when, to: $to, .. }
+            | Instr::IfLt { when: $when, to: $to, .. }
+            | Instr::IfLe { when: $when, to: $to, .. }
+            | Instr::IfEqK { when: $when, to: $to, .. }
+            | Instr::IfLtK { when: $when, to: $to, .. }
+            | Instr::IfLeK { when: $when, to: $to, .. }
+            | Instr::IfGtK { when: $when, to: $to, .. }
+            | Instr::IfGeK { when: $when, to: $to, .. }
+            | Instr::IfType { when: $when, to: $to, .. }
+    };
+}
+
 impl Instr {
     /// Whether the next instruction can follow this one.
     pub fn falls_through(&self) -> bool {
         !matches!(self, Self::Jump { .. } | Self::Return { .. } | Self::ReturnK { .. } | Self::Halt {})
     }
 
+    /// The register that takes its result.
+    #[inline]
+    pub fn result(&self) -> Option<Dst> {
+        let mut result = None;
+        self.visit(|field| {
+            if let Field::Write(&reg) = field {
+                result = Some(Dst(reg));
+            }
+        });
+        result.filter(|_| !matches!(self, Self::Release { .. }))
+    }
+
     /// The sense and the target of a conditional jump.
+    #[inline]
+    pub fn conditional_jump(&self) -> Option<(bool, Label)> {
+        if let conditional_jump!(when, to) = *self { Some((when, to)) } else { None }
+    }
+
+    /// The same, to change them.
     pub fn condition(&mut self) -> Option<(&mut bool, &mut Label)> {
-        match self {
-            Self::If { when, to, .. }
-            | Self::IfEq { when, to, .. }
-            | Self::IfLt { when, to, .. }
-            | Self::IfLe { when, to, .. }
-            | Self::IfEqK { when, to, .. }
-            | Self::IfLtK { when, to, .. }
-            | Self::IfLeK { when, to, .. }
-            | Self::IfGtK { when, to, .. }
-            | Self::IfGeK { when, to, .. }
-            | Self::IfType { when, to, .. } => Some((when, to)),
-            _ => None,
-        }
+        if let conditional_jump!(when, to) = self { Some((when, to)) } else { None }
     }
 
     pub fn for_each_label(&self, mut visit: impl FnMut(Label)) {

@@ -21,7 +21,7 @@ const MAX_INSTRS: usize = 1 << 28;
 /// Checks a body that is to follow `installed` instructions.
 pub(super) fn verify(body: &Body, installed: usize) -> Result<(), Flaw> {
     let len = body.instrs.len();
-    if installed + len > MAX_INSTRS || body.positions.len() != len {
+    if installed + len > MAX_INSTRS || body.places.len() != len {
         return Err(Flaw::Size);
     }
     if body.instrs.last().is_none_or(Instr::falls_through) {
@@ -49,8 +49,8 @@ mod tests {
     use crate::vm::bytecode::{Dst, Reg, Top};
 
     fn check(instrs: Vec<Instr>) -> Result<(), Flaw> {
-        let positions = vec![Pos::default(); instrs.len()];
-        verify(&Body { instrs, positions, top: Top(Reg::new(2)), params: 1 }, 1)
+        let (places, live) = (vec![(Pos::default(), 0); instrs.len()], Default::default());
+        verify(&Body { instrs, places, live, top: Top(Reg::new(2)), params: 1 }, 1)
     }
 
     #[test]
@@ -60,7 +60,7 @@ mod tests {
         assert_eq!(check(vec![copy(1), leave()]), Ok(()));
         assert_eq!(check(vec![copy(2), leave()]), Err(Flaw::Register));
         assert_eq!(
-            check(vec![Instr::Release { keep: Reg::new(0), top: Top(Reg::new(3)) }, leave()]),
+            check(vec![Instr::CallValue { dst: Dst(Reg::new(0)), top: Top(Reg::new(3)), args: Box::new([]) }, leave()]),
             Err(Flaw::Register)
         );
         assert_eq!(check(vec![copy(1)]), Err(Flaw::End));

@@ -3,14 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::liveness::{self, Liveness, Span};
+use super::liveness::{self, Liveness};
 use super::{Draft, Line};
-use crate::vm::bytecode::{Dst, Instr, Reg, Top};
-use crate::vm::value::Val;
+use crate::runtime::Val;
+use crate::vm::bytecode::{Dst, Instr, LiveRegisters, Reg, Span, Top};
 
-/// Replaces the virtual registers, and gives the size of the frame.
-pub(super) fn allocate(draft: &mut Draft) -> Top {
-    let mut groups = Groups { leaders: (0..draft.registers).collect(), live: Liveness::new(draft, false) };
+/// Replaces the virtual registers, and gives the size of the frame and where its registers are live.
+pub(super) fn allocate(draft: &mut Draft) -> (Top, LiveRegisters) {
+    let mut groups = Groups { leaders: (0..draft.registers).collect(), live: Liveness::new(draft) };
     groups.coalesce(draft);
     let (places, size) = groups.place(draft.params);
     let top = Top(Reg::new(size));
@@ -18,7 +18,7 @@ pub(super) fn allocate(draft: &mut Draft) -> Top {
     // A frame starts with whatever earlier calls left in it.
     let prologue = &mut draft.blocks[0].lines;
     let pos = prologue[0].pos;
-    let clear = |&reg| Line { instr: Instr::Load { dst: Dst(reg), value: Val::NULL }, pos };
+    let clear = |&reg| Line { instr: Instr::Load { dst: Dst(reg), value: Val::NULL }, pos, point: 0 };
     prologue.splice(..0, groups.live.undefined.iter().map(clear));
 
     for block in &mut draft.blocks {
@@ -27,7 +27,12 @@ pub(super) fn allocate(draft: &mut Draft) -> Top {
             !matches!(line.instr, Instr::Move { dst, src } if dst.0 == src)
         });
     }
-    top
+    let Liveness { spans, of, .. } = &groups.live;
+    let placed = of
+        .iter()
+        .zip(places)
+        .flat_map(|(own, place)| spans[own.clone()].iter().map(move |&span| (place.index() as u32, span)));
+    (top, LiveRegisters::new(placed.collect()))
 }
 
 /// Sets of virtual registers that share a real one. The lowest leads, and has the spans of all.

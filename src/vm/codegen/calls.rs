@@ -2,50 +2,45 @@
 
 use super::Line;
 use super::select::{Selector, TOP};
-use crate::base::known;
+use crate::base::{Symbol, did_you_mean, known};
 use crate::joinir::Operand;
-use crate::mir::{BoxId, FunctionId, Global};
-use crate::syntax::{BoxKind, FunctionKind};
-use crate::vm::bytecode::{Dst, Instr, Over, Reg, Source};
-use crate::vm::error::wrong_arity;
-use crate::vm::library::{self, internal};
-use crate::vm::value::Val;
-use crate::vm::world::ME;
+use crate::link::{BoxId, Builtin, FunctionId, Kind, ME, Meaning, Role};
+use crate::runtime::{Val, wrong_arity};
+use crate::syntax::BoxKind;
+use crate::vm::bytecode::{Dst, Instr, Over, Rare, Reg, Source};
 
 impl Selector<'_> {
-    pub fn call_method(&mut self, dst: Dst, text: &str, operands: &[Operand]) {
-        let name = self.world.names.intern(text);
-        // `fini` does more than run the method.
-        if let Some(owner) = self.named_box(operands[0]).filter(|_| name != known::FINI)
-            && let Some(function) = self.world.class(owner).function(name)
-        {
-            return self.call_static(dst, owner, function, &operands[1..]);
+    pub fn call_method(&mut self, dst: Dst, name: Symbol, operands: &[Operand]) {
+        if let Some(owner) = self.named_box(operands[0]) {
+            return self.call_on_box(dst, owner, name, &operands[1..]);
         }
-        let instr = match (text, operands.len() - 1) {
-            ("length" | "len" | "size", 0) => Instr::Length { dst, name, receiver: self.reg(operands[0]) },
-            ("pop", 0) => Instr::Pop { dst, name, receiver: self.reg(operands[0]) },
-            ("get" | "[]", 1) => {
+        let likely =
+            [Kind::Array, Kind::String, Kind::Map].into_iter().find_map(|kind| self.runtime.builtin_method(kind, name));
+        let instr = match (likely, operands.len() - 1) {
+            (Some(Builtin::ArrayLength), 0) => Instr::Length { dst, name, receiver: self.reg(operands[0]) },
+            (Some(Builtin::Pop), 0) => Instr::Pop { dst, name, receiver: self.reg(operands[0]) },
+            (Some(Builtin::ArrayGet), 1) => {
                 let [receiver, key] = self.regs(operands);
                 Instr::Get { dst, name, receiver, key }
             }
-            ("set" | "[]=", 2) => {
+            (Some(Builtin::ArraySet), 2) => {
                 let [receiver, key, src] = self.regs(operands);
                 Instr::Set { dst, name, receiver, key, src }
             }
-            ("has", 1) => {
+            (Some(Builtin::MapHas), 1) => {
                 let [receiver, key] = self.regs(operands);
                 Instr::Has { dst, name, receiver, key }
             }
-            ("push", 1) => {
+            (Some(Builtin::Push), 1) => {
                 let [receiver, src] = self.regs(operands);
                 Instr::Push { dst, name, receiver, src }
             }
-            ("substring", 2) => {
+            (Some(Builtin::Substring), 2) => {
                 let [receiver, from, to] = self.regs(operands);
                 self.shortcut_to_char(dst, [receiver, from, to]);
                 Instr::Substring { dst, name, receiver, from, to }
             }
-            ("indexOf", 1) => {
+            (Some(Builtin::ArrayIndexOf), 1) => {
                 let [receiver, needle] = self.regs(operands);
                 Instr::IndexOf { dst, name, receiver, needle }
             }
@@ -62,7 +57,7 @@ impl Selector<'_> {
             return;
         };
         let is_temporary = |reg: Reg| self.usage.is_read_once(reg);
-        if sum.0 != to || !is_temporary(to) || one.as_int() != Some(1) || self.function.program.exact_lifetimes {
+        if sum.0 != to || !is_temporary(to) || one.as_int() != Some(1) {
             return;
         }
         let computed = match before {
@@ -70,83 +65,93 @@ impl Selector<'_> {
             [.., first, second] if is_temporary(*left) && are_same_sum([&first.instr, &second.instr], [at, *left]) => 2,
             _ => return,
         };
-        let line = Line { instr: Instr::Char { dst, text, at, over: Over(computed as u32 + 1) }, pos: self.pos };
+        let line =
+            Line { instr: Instr::Char { dst, text, at, over: Over(computed as u32 + 1) }, pos: self.pos, point: 0 };
         self.block.lines.insert(self.block.lines.len() - computed, line);
     }
 
-    pub fn call_parent(&mut self, dst: Dst, text: &str, operands: &[Operand]) {
-        let name = self.world.names.intern(text);
-        match self.named_box(operands[0]).and_then(|parent| self.world.class(parent).function(name)) {
+    pub fn call_parent(&mut self, dst: Dst, name: Symbol, operands: &[Operand]) {
+        let boxes = &self.function.program.boxes;
+        match self.named_box(operands[0]).and_then(|parent| boxes.function(parent, name)) {
             Some(function) => {
                 let args = self.sources(&operands[1..]);
                 self.emit(Instr::Call { with_me: true, dst, function, top: TOP, args });
             }
-            None if matches!((text, operands.len()), ("birth" | "fini", 2)) => self.assign(dst, Operand::NULL),
-            None => {
-                let parent = operands[0].as_constant().and_then(|parent| parent.as_global());
-                let parent = parent.map_or("", |parent| self.text(parent));
-                self.fail(dst, &format!("`{parent}` has no method `{text}`"), None);
+            None => self.rare(Rare::CallParent(name), dst, operands),
+        }
+    }
+
+    pub fn call_name(&mut self, dst: Dst, name: Symbol, operands: &[Operand]) {
+        let text = self.text(name);
+        match (self.function.meaning(Role::Callee, name), operands) {
+            (Meaning::MethodOf(owner), _) => self.call_on_box(dst, owner, self.name(name), operands),
+            (Meaning::Function(function), _) => self.call_without_me(dst, function, operands),
+            (Meaning::Box(_brand), [value]) => self.assign(dst, *value),
+            (Meaning::Box(_brand), _) => self.fail(dst, &wrong_arity(text, 1, operands.len()), None),
+            (meaning, _) => {
+                if !self.call_outside(dst, text, meaning, operands) {
+                    let help = self.suggest(text, Builtin::names(Builtin::functions()));
+                    self.fail(dst, &format!("unknown function `{text}`"), help);
+                }
             }
         }
     }
 
-    pub fn call_name(&mut self, dst: Dst, text: &str, operands: &[Operand]) {
-        let (program, name) = (self.function.program, self.world.names.intern(text));
-        if let Some(owner) = self.function.def.owner
-            && let Some(function) = self.world.class(owner).function(name)
-            && (program.boxes[owner].kind == BoxKind::Static
-                || program.functions[function].kind == FunctionKind::StaticMethod)
-        {
-            return self.call_static(dst, owner, function, operands);
-        }
-        match (self.global(text), operands) {
-            (Some(Global::Function(function)), _) => {
-                let args = self.sources(operands);
-                self.emit(Instr::Call { with_me: false, dst, function, top: TOP, args });
-            }
-            (Some(Global::Box(id)), _) if program.boxes[id].kind == BoxKind::Brand => match operands {
-                [value] => self.assign(dst, *value),
-                _ => self.fail(dst, &wrong_arity(text, 1, operands.len()), None),
-            },
-            _ if self.call_host_or_library(dst, text, operands) => {}
-            _ => {
-                self.fail(dst, &format!("unknown function `{text}`"), self.suggest(text, library::builtin_functions()))
-            }
-        }
-    }
-
-    pub fn call_extern(&mut self, dst: Dst, text: &str, operands: &[Operand]) {
-        if !self.call_host_or_library(dst, text, operands) {
-            let help = crate::base::did_you_mean(text, library::function_names());
+    pub fn call_extern(&mut self, dst: Dst, name: Symbol, operands: &[Operand]) {
+        let text = self.text(name);
+        if !self.call_outside(dst, text, self.function.meaning(Role::Extern, name), operands) {
+            let help = did_you_mean(text, Builtin::names(Builtin::functions()));
             self.fail(dst, &format!("`{text}` is not available: the host has not bound it"), help);
         }
     }
 
-    fn call_host_or_library(&mut self, dst: Dst, text: &str, operands: &[Operand]) -> bool {
-        if self.call_host(dst, text, operands) {
-            return true;
+    /// Calls what the host has bound to a name, or else what the library has, and says whether there is either.
+    pub fn call_outside(&mut self, dst: Dst, text: &str, meaning: Meaning, operands: &[Operand]) -> bool {
+        match ((self.bindings)(text), meaning, operands.len()) {
+            (Some(binding), ..) => self.rare(Rare::Host(binding), dst, operands),
+            (_, Meaning::Builtin(Builtin::NewArray), 0) => {
+                self.emit(Instr::MakeArray { dst, elements: Box::default() })
+            }
+            (_, Meaning::Builtin(Builtin::NewMap), 0) => self.emit(Instr::MakeMap { dst, entries: Box::default() }),
+            (_, Meaning::Builtin(builtin), given) => match builtin.check_arity(text, given) {
+                Ok(()) => {
+                    let args = self.sources(operands);
+                    self.emit(Instr::CallBuiltin { builtin, dst, args });
+                }
+                Err(failure) => self.fail(dst, &failure.message, None),
+            },
+            (_, Meaning::Constant(kind), 0) => self.emit(Instr::Load { dst, value: Val::plain(kind, 0) }),
+            (_, Meaning::Constant(_), given) => self.fail(dst, &wrong_arity(text, 0, given), None),
+            _ => return false,
         }
-        library::function(text).map(|builtin| self.call_checked(dst, text, builtin, operands)).is_some()
+        true
     }
 
-    /// Calls what the host has bound to a name, if it has.
-    pub fn call_host(&mut self, dst: Dst, text: &str, operands: &[Operand]) -> bool {
-        let binding = self.world.bindings.get(text).copied();
-        binding.map(|index| self.call_builtin(dst, &internal::HOST, Some(Val::from(index)), operands)).is_some()
-    }
-
-    pub fn call_checked(&mut self, dst: Dst, text: &str, builtin: &'static library::Builtin, operands: &[Operand]) {
-        match builtin.check_arity(text, operands.len()) {
-            Ok(()) => self.call_builtin(dst, builtin, None, operands),
-            Err(failure) => self.fail(dst, &failure.message, None),
+    /// Calls a method on the value that a box's name stands for.
+    fn call_on_box(&mut self, dst: Dst, owner: BoxId, name: Symbol, operands: &[Operand]) {
+        let program = self.function.program;
+        // `fini` does more than run the method.
+        let function = program.boxes.function(owner, name).filter(|_| name != known::FINI);
+        match (function.filter(|&function| program.function(function).sole_receiver() == Some(owner)), operands) {
+            (Some(function), _) => self.call_without_me(dst, function, operands),
+            (None, &[value]) if program.boxes[owner].kind == BoxKind::Brand && self.is_unwrap(name) => {
+                self.assign(dst, value)
+            }
+            (None, _) => {
+                let receiver = Source::Constant(self.singleton(owner));
+                let args = std::iter::once(receiver).chain(self.sources(operands)).collect();
+                self.emit(Instr::CallMethod { dst, name, top: TOP, args });
+            }
         }
     }
 
-    fn call_static(&mut self, dst: Dst, owner: BoxId, function: FunctionId, operands: &[Operand]) {
-        let with_me = self.world.constant_me(self.function.program.function(function)).is_none();
-        let me = with_me.then(|| Source::Constant(self.world.singleton(owner)));
-        let args = me.into_iter().chain(self.sources(operands)).collect();
-        self.emit(Instr::Call { with_me, dst, function, top: TOP, args });
+    fn is_unwrap(&self, name: Symbol) -> bool {
+        self.runtime.builtin_method(Kind::Brand, name) == Some(Builtin::Unwrap)
+    }
+
+    fn call_without_me(&mut self, dst: Dst, function: FunctionId, operands: &[Operand]) {
+        let args = self.sources(operands);
+        self.emit(Instr::Call { with_me: false, dst, function, top: TOP, args });
     }
 
     /// The box whose singleton an operand is known to be.
@@ -154,10 +159,7 @@ impl Selector<'_> {
         if operand == ME.into() {
             return self.constant_me;
         }
-        match self.global(self.text(operand.as_constant()?.as_global()?))? {
-            Global::Box(id) => Some(id),
-            Global::Function(_) => None,
-        }
+        if let Meaning::Box(id) = self.function.global(operand)? { Some(id) } else { None }
     }
 }
 

@@ -1,10 +1,10 @@
 //! Selects the way out of a block: fuses tests into jumps, and threads jumps through blocks that only test.
 
-use super::select::{Selector, TOP, label};
+use super::select::{Selector, label};
 use crate::base::{CompareOp, Constant, Pos, UnaryOp};
 use crate::joinir::{Block, BlockId, Inst, Op, Operand, Probe, Terminator, ValueId};
+use crate::runtime::probe;
 use crate::vm::bytecode::{CharTable, Dst, Instr, Label, Reg, Source};
-use crate::vm::{library, probe};
 
 /// How many blocks a jump is threaded through.
 const MAX_HOPS: usize = 8;
@@ -96,11 +96,6 @@ impl<'a> Selector<'a> {
                 self.emit(Instr::Try { handler: label(handler) });
                 self.jump(body, &[]);
             }
-            &Terminator::Return(result) if self.function.program.exact_lifetimes => {
-                let src = self.reg(result);
-                self.emit(Instr::Release { keep: src, top: TOP });
-                self.emit(Instr::Return { src });
-            }
             &Terminator::Return(result) => match self.source(result) {
                 Source::Reg(src) => self.emit(Instr::Return { src }),
                 Source::Constant(value) => self.emit(Instr::ReturnK { value }),
@@ -133,10 +128,9 @@ impl<'a> Selector<'a> {
         let instr = match fused.map(|inst| (inst.op, self.operands(inst))) {
             Some((Op::Probe(_), _)) => return self.branch_on_probe(block, unfused, test),
             Some((Op::Compare(op), operands)) => self.compare(op, operands[0], operands[1], to),
-            Some((Op::IsType(name) | Op::IsCase(name), operands)) => {
-                let text = self.type_name(name);
-                let (src, name) = (self.reg(operands[0]), self.world.names.intern(text));
-                Instr::IfType { when: true, src, name, kinds: library::kinds_named(text), to }
+            Some((op @ (Op::IsType(_) | Op::IsCase(_)), operands)) => {
+                let (of, kind) = self.tested_type(op);
+                Instr::IfType { when: true, kind, src: self.reg(operands[0]), of, to }
             }
             _ => match test.condition.as_constant() {
                 Some(Constant::TRUE) => return self.jump(test.yes, &[]),
@@ -171,7 +165,8 @@ impl<'a> Selector<'a> {
     fn branch_on_probe(&mut self, block: &Block<'a, Terminator>, index: usize, guard: Test) {
         let (result, probe, operands) = self.guarded_probe(block, index + 1).expect("planned as a guarded probe");
         let (dst, args) = (self.dst(result), self.sources(operands));
-        let table = probe::tabulate(probe, &args[2..]).map(|results| CharTable { index: args[1].clone(), results });
+        let table = probe::tabulate(probe, |index| args.get(index + 2)?.as_constant())
+            .map(|results| CharTable { index: args[1].clone(), results });
         let hit = &self.blocks[guard.no.index()];
         let test = match self.final_test(hit, MAX_HOPS) {
             (0, Some(test)) if test.condition == result.into() && self.usage.reads(result) == 2 => Some(test),

@@ -1,12 +1,12 @@
 //! Puts the blocks in a row, with as few jumps between them as it can.
 
 use super::{Draft, Line};
-use crate::vm::bytecode::{Body, Instr, Label, Top};
+use crate::vm::bytecode::{Body, Instr, Label, LiveRegisters, Top};
 
 /// How many instructions may be copied to save a jump. It lets a loop test its condition at its end.
 const MAX_COPIED: usize = 6;
 
-pub(super) fn lay_out(mut draft: Draft, top: Top) -> Body {
+pub(super) fn lay_out(mut draft: Draft, top: Top, live: LiveRegisters) -> Body {
     skip_empty_blocks(&mut draft);
     draft.drop_unreachable();
     let order: Vec<_> = (0..draft.blocks.len()).filter(|&block| !draft.blocks[block].lines.is_empty()).collect();
@@ -25,10 +25,10 @@ pub(super) fn lay_out(mut draft: Draft, top: Top) -> Body {
     }
     let resolve = |(pc, mut line): (usize, Line)| {
         line.instr.map_labels(|label| Label::between(pc, starts[label.block()]));
-        (line.instr, line.pos)
+        (line.instr, (line.pos, line.point))
     };
-    let (instrs, positions) = lines.into_iter().enumerate().map(resolve).unzip();
-    Body { instrs, positions, top, params: draft.params as u32 }
+    let (instrs, places) = lines.into_iter().enumerate().map(resolve).unzip();
+    Body { instrs, places, live, top, params: draft.params as u32 }
 }
 
 /// Sends each jump to a block that only jumps on to where that one leads.
@@ -92,6 +92,6 @@ fn fuse_repeat(lines: &mut Vec<Line>, start: usize, block: usize) {
         _ => return,
     };
     if dst.0 == counter && left == counter && to.block() <= block {
-        lines.insert(end - 2, Line { instr, pos: add.pos });
+        lines.insert(end - 2, Line { instr, pos: add.pos, point: add.point });
     }
 }

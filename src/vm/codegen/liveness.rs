@@ -6,13 +6,8 @@
 
 use std::ops::Range;
 
-use super::{Draft, Line};
-use crate::vm::bytecode::{Dst, Field, Instr, Reg};
-use crate::vm::value::Val;
-
-/// The first and last point of a stretch in which a register is live.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Span(pub u32, pub u32);
+use super::Draft;
+use crate::vm::bytecode::{Field, Instr, Reg, Span};
 
 /// The point at which the caller writes the parameters.
 const ENTRY: u32 = 1;
@@ -23,30 +18,11 @@ pub(super) struct Liveness {
     pub of: Vec<Range<usize>>,
     /// The registers that may be read before they are written.
     pub undefined: Vec<Reg>,
-    /// Where values stop being needed: before this line of this block.
-    deaths: Vec<(usize, usize, Reg)>,
 }
 
 /// The work that an analysis may do: plenty for a written function, and linear for a generated one.
 pub(super) fn budget(draft: &Draft) -> usize {
     100_000 + 16 * draft.blocks.iter().map(|block| block.lines.len()).sum::<usize>()
-}
-
-/// Makes each value go as soon as it is not needed, so that weak references see it go.
-pub(super) fn clear_dead_values(draft: &mut Draft) {
-    let mut deaths = Liveness::new(draft, true).deaths;
-    deaths.sort_unstable();
-    deaths.dedup();
-    for deaths in deaths.chunk_by(|a, b| a.0 == b.0) {
-        let lines = &mut draft.blocks[deaths[0].0].lines;
-        let mut deaths = deaths.iter().peekable();
-        for (index, line) in std::mem::take(lines).into_iter().enumerate() {
-            while let Some(&(_, _, reg)) = deaths.next_if(|death| death.1 == index) {
-                lines.push(Line { instr: Instr::Load { dst: Dst(reg), value: Val::NULL }, pos: line.pos });
-            }
-            lines.push(line);
-        }
-    }
 }
 
 /// A read or a write of a register.
@@ -70,29 +46,25 @@ struct Node {
     last: u32,
     predecessors: Range<usize>,
     mentions: Option<Reg>,
-    live_in: Option<Reg>,
     live_out: Option<Reg>,
 }
 
-struct Tracer<'a> {
-    draft: &'a Draft,
+struct Tracer {
     nodes: Vec<Node>,
     /// Target, source, and whether the target is the source's handler.
     edges: Vec<(u32, u32, bool)>,
     budget: usize,
     waiting: Vec<usize>,
-    /// Of the register being traced: its spans, and the blocks at whose end it is live.
+    /// Of the register being traced.
     spans: Vec<Span>,
-    exits: Vec<usize>,
-    is_needed_by_handler: bool,
 }
 
 impl Liveness {
-    pub fn new(draft: &Draft, find_deaths: bool) -> Self {
+    /// Also gives each line its point.
+    pub fn new(draft: &mut Draft) -> Self {
         let (mut tracer, mentions) = Tracer::new(draft);
         let everywhere = Span(0, tracer.nodes.last().map_or(0, |node| node.last));
-        let mut liveness =
-            Self { spans: Vec::new(), of: vec![0..0; draft.registers], undefined: Vec::new(), deaths: Vec::new() };
+        let mut liveness = Self { spans: Vec::new(), of: vec![0..0; draft.registers], undefined: Vec::new() };
         for mentions in mentions.chunk_by(|a, b| a.reg == b.reg) {
             let (reg, start) = (mentions[0].reg, liveness.spans.len());
             let is_traced = !draft.pinned.contains(&reg.index()) && tracer.trace(reg, mentions);
@@ -103,9 +75,6 @@ impl Liveness {
                         Some(last) if span.0 <= last.1 + 1 => last.1 = last.1.max(span.1),
                         _ => liveness.spans.push(span),
                     }
-                }
-                if find_deaths && !tracer.is_needed_by_handler {
-                    tracer.find_deaths(reg, mentions, &mut liveness.deaths);
                 }
             } else {
                 liveness.spans.push(everywhere);
@@ -119,16 +88,17 @@ impl Liveness {
     }
 }
 
-impl<'a> Tracer<'a> {
-    fn new(draft: &'a Draft) -> (Self, Vec<Mention>) {
+impl Tracer {
+    fn new(draft: &mut Draft) -> (Self, Vec<Mention>) {
         let mut mentions: Vec<_> =
             (0..draft.params).map(|reg| Mention { reg: Reg::new(reg), point: ENTRY, block: 0 }).collect();
         let (mut nodes, mut edges) = (Vec::with_capacity(draft.blocks.len()), Vec::new());
         let mut point = 0;
-        for (block, contents) in (0..).zip(&draft.blocks) {
+        for (block, contents) in (0..).zip(&mut draft.blocks) {
             let first = point;
-            for line in &contents.lines {
+            for line in &mut contents.lines {
                 point += 2;
+                line.point = point;
                 line.instr.visit(|field| match field {
                     Field::Read(&reg) => mentions.push(Mention { reg, point, block }),
                     Field::Write(&reg) => mentions.push(Mention { reg, point: point + 1, block }),
@@ -146,25 +116,18 @@ impl<'a> Tracer<'a> {
             nodes[group[0].0 as usize].predecessors = start..start + group.len();
             start += group.len();
         }
-        let (waiting, spans, exits) = Default::default();
-        (
-            Self { draft, nodes, edges, budget: budget(draft), waiting, spans, exits, is_needed_by_handler: false },
-            mentions,
-        )
+        (Self { nodes, edges, budget: budget(draft), waiting: Vec::new(), spans: Vec::new() }, mentions)
     }
 
     /// Finds the spans of a register, unless the budget runs out.
     fn trace(&mut self, reg: Reg, mentions: &[Mention]) -> bool {
         self.spans.clear();
-        self.exits.clear();
         self.waiting.clear();
-        self.is_needed_by_handler = false;
         let by_block = || mentions.chunk_by(|a, b| a.block == b.block);
         for first in by_block().map(|mentions| mentions[0]) {
             let node = &mut self.nodes[first.block as usize];
             node.mentions = Some(reg);
             if !first.is_write() {
-                node.live_in = Some(reg);
                 self.waiting.push(first.block as usize);
             }
         }
@@ -177,15 +140,10 @@ impl<'a> Tracer<'a> {
                 if is_handler {
                     // Any instruction of the body may go to the handler, and the body lies between the two.
                     self.spans.push(Span(node.last.min(first), first));
-                    self.is_needed_by_handler = true;
                 }
-                if node.live_out.replace(reg) != Some(reg) {
-                    self.exits.push(source as usize);
-                    if node.mentions != Some(reg) {
-                        node.live_in = Some(reg);
-                        self.spans.push(Span(node.first, node.last));
-                        self.waiting.push(source as usize);
-                    }
+                if node.live_out.replace(reg) != Some(reg) && node.mentions != Some(reg) {
+                    self.spans.push(Span(node.first, node.last));
+                    self.waiting.push(source as usize);
                 }
             }
         }
@@ -200,26 +158,5 @@ impl<'a> Tracer<'a> {
             }
         }
         true
-    }
-
-    /// Finds where the register that was just traced is last mentioned, and the edges on which it stops being live.
-    fn find_deaths(&mut self, reg: Reg, mentions: &[Mention], deaths: &mut Vec<(usize, usize, Reg)>) {
-        for last in mentions.chunk_by(|a, b| a.block == b.block).map(|mentions| mentions[mentions.len() - 1]) {
-            let block = last.block as usize;
-            if self.nodes[block].live_out == Some(reg) {
-                continue;
-            }
-            let (lines, after) = (&self.draft.blocks[block].lines, (last.point - self.nodes[block].first) as usize / 2);
-            let mut has_left = after == lines.len();
-            lines[..after].last().inspect(|line| line.instr.for_each_label(|_| has_left = true));
-            if has_left { self.exits.push(block) } else { deaths.push((block, after, reg)) }
-        }
-        for &block in &self.exits {
-            self.draft.blocks[block].for_each_successor(|next| {
-                if self.nodes[next].live_in != Some(reg) {
-                    deaths.push((next, 0, reg));
-                }
-            });
-        }
     }
 }

@@ -15,20 +15,21 @@ mod usage;
 use std::ops::Range;
 
 use super::bytecode::{Body, Instr, Label};
-use super::world::World;
 use crate::base::Pos;
-use crate::mir::Function;
+use crate::joinir::GraphPools;
+use crate::link::Function;
+use crate::runtime::{Runtime, Stop};
 
-pub(super) fn generate(world: &mut World, function: Function<'_>) -> Body {
-    let body = function.program.exact_lifetimes.then(|| function.graph().with_notes());
-    let function = Function { body: body.as_ref(), ..function };
-    let mut draft = select::select(world, function);
+/// Gives the number of the function that the host has bound to a name.
+pub(super) type Bindings<'a> = &'a dyn Fn(&str) -> Option<u32>;
+
+/// It fails if there is no memory for the function's constants.
+pub(super) fn generate(runtime: &Runtime, bindings: Bindings, function: Function<'_>) -> Result<Body, Stop> {
+    let mut buffer = GraphPools::default();
+    let mut draft = select::select(runtime, bindings, function.with_lifetimes(&mut buffer))?;
     draft.drop_unreachable();
-    if function.program.exact_lifetimes {
-        liveness::clear_dead_values(&mut draft);
-    }
-    let top = allocate::allocate(&mut draft);
-    layout::lay_out(draft, top)
+    let (top, live) = allocate::allocate(&mut draft);
+    Ok(layout::lay_out(draft, top, live))
 }
 
 /// A function before its registers and its jumps are final. The first block is a prologue that nothing jumps to.
@@ -37,7 +38,7 @@ struct Draft {
     registers: usize,
     /// The first registers, in which the caller puts `me` and the arguments.
     params: usize,
-    /// Registers that keep their values whether these are read again or not.
+    /// The registers that hold variables, whether these are read again or not. They stay in one run, in this order.
     pinned: Range<usize>,
 }
 
@@ -52,6 +53,8 @@ struct DraftBlock {
 struct Line {
     instr: Instr,
     pos: Pos,
+    /// Set by the liveness analysis.
+    point: u32,
 }
 
 impl DraftBlock {

@@ -1,15 +1,12 @@
 //! Chooses the bytecode for each MIR instruction.
 
 use super::usage::Usage;
-use super::{Draft, DraftBlock, Line};
-use crate::base::{BinaryOp, Pos, Symbol, did_you_mean};
-use crate::joinir::{Block, BlockId, Inst, Op, Operand, OperandKind, Skip, Terminator, ValueId};
-use crate::mir::{BoxId, Function, Global};
-use crate::vm::bytecode::{CharTable, Dst, Instr, Label, Reg, Source, Top};
-use crate::vm::library::{Builtin, internal};
-use crate::vm::probe;
-use crate::vm::value::Val;
-use crate::vm::world::{ME, World};
+use super::{Bindings, Draft, DraftBlock, Line};
+use crate::base::{BinaryOp, Constant, Pos, Symbol, did_you_mean, known};
+use crate::joinir::{Block, BlockId, Inst, LocalId, Op, Operand, OperandKind, Probe, Skip, Terminator, ValueId};
+use crate::link::{BoxId, Function, Kind, ME, TypeId};
+use crate::runtime::{Runtime, Stop, Val, probe};
+use crate::vm::bytecode::{CharTable, Dst, Instr, Label, Rare, Reg, Source, Top};
 
 /// Stands for the size of the frame until registers are allocated.
 pub(super) const TOP: Top = Top(Reg::new(0));
@@ -18,41 +15,44 @@ pub(super) const TOP: Top = Top(Reg::new(0));
 const MAX_HOISTED: usize = 8;
 
 pub(super) struct Selector<'a> {
-    pub world: &'a mut World,
+    pub runtime: &'a Runtime,
+    pub bindings: Bindings<'a>,
     pub function: Function<'a>,
     pub blocks: &'a [Block<'a, Terminator>],
     pub usage: Usage,
     /// The box whose singleton `me` is, if it can be no other. Callers then need not pass it.
     pub constant_me: Option<BoxId>,
     reads_me: bool,
-    locals: std::ops::Range<usize>,
+    /// The variables that hold values, in order, and the register of the first.
+    locals: Vec<LocalId>,
+    first_local: usize,
+    /// Why a constant could not be made. Selection goes on without it, and fails at the end.
+    refusal: Option<Stop>,
     hoisted: Vec<(Val, Reg)>,
     registers: usize,
     pub block: DraftBlock,
     pub pos: Pos,
 }
 
-pub(super) fn select(world: &mut World, function: Function<'_>) -> Draft {
+pub(super) fn select(runtime: &Runtime, bindings: Bindings, function: Function<'_>) -> Result<Draft, Stop> {
     let blocks: Vec<_> = function.graph().blocks().collect();
     let usage = Usage::new(function.graph(), &blocks);
-    let first = (usage.homes.len() + usage.slots.len()).max(function.arity() + 1);
-    let locals = function
-        .graph()
-        .insts
-        .iter()
-        .filter_map(|inst| if let Op::Hold(local) = inst.op { Some(local.0 as usize + 1) } else { None });
-    let slots = first..first + locals.max().unwrap_or(0);
-    let params = function.arity() + 1;
+    let (params, locals) = (function.arity() + 1, held_locals(function));
+    let first_local = (usage.homes.len() + usage.slots.len()).max(params);
+    let pinned = first_local..first_local + locals.len();
     let mut selector = Selector {
-        constant_me: world.constant_me(function),
-        world,
+        constant_me: function.sole_receiver(),
+        runtime,
+        bindings,
         function,
         blocks: &blocks,
         usage,
         reads_me: false,
-        locals: slots.clone(),
+        locals,
+        first_local,
+        refusal: None,
         hoisted: Vec::new(),
-        registers: slots.end.max(params),
+        registers: pinned.end,
         block: DraftBlock::default(),
         pos: function.def.pos,
     };
@@ -60,8 +60,15 @@ pub(super) fn select(world: &mut World, function: Function<'_>) -> Draft {
     drafts.push(DraftBlock::default());
     drafts.extend(blocks.iter().map(|block| selector.block(block)));
     drafts[0] = selector.prologue(params);
-    let pinned = if function.program.exact_lifetimes { slots } else { 0..0 };
-    Draft { blocks: drafts, registers: selector.registers, params, pinned }
+    selector.refusal.map_or(Ok(Draft { blocks: drafts, registers: selector.registers, params, pinned }), Err)
+}
+
+fn held_locals(function: Function<'_>) -> Vec<LocalId> {
+    let held = |inst: &Inst| if let Op::Hold(local) = inst.op { Some(local) } else { None };
+    let mut locals: Vec<_> = function.graph().insts.iter().filter_map(held).collect();
+    locals.sort_unstable();
+    locals.dedup();
+    locals
 }
 
 pub(super) fn label(block: BlockId) -> Label {
@@ -71,14 +78,15 @@ pub(super) fn label(block: BlockId) -> Label {
 impl<'a> Selector<'a> {
     fn prologue(&mut self, params: usize) -> DraftBlock {
         self.pos = self.function.def.pos;
-        if self.world.metered {
+        if self.counts_steps() {
             self.emit(Instr::Step {});
         }
+        self.release(LocalId(0), u32::MAX);
         for (index, capture) in (0..).zip(self.blocks[0].params().skip(params)) {
             self.emit(Instr::Capture { dst: self.dst(capture), closure: Reg::new(0), index });
         }
         if let Some(owner) = self.constant_me.filter(|_| self.reads_me) {
-            let value = self.world.singleton(owner);
+            let value = self.singleton(owner);
             self.emit(Instr::Load { dst: self.dst(ME), value });
         }
         for (value, reg) in std::mem::take(&mut self.hoisted) {
@@ -91,7 +99,7 @@ impl<'a> Selector<'a> {
     fn block(&mut self, block: &Block<'a, Terminator>) -> DraftBlock {
         self.block.loop_depth = self.usage.loop_depths[block.id.index()];
         self.block.lines.reserve(block.insts.len() + 2);
-        if self.world.metered && self.usage.is_header[block.id.index()] {
+        if self.counts_steps() && self.usage.is_header[block.id.index()] {
             self.pos = block.positions.first().copied().unwrap_or(self.pos);
             self.emit(Instr::Step {});
         }
@@ -128,21 +136,21 @@ impl<'a> Selector<'a> {
                 let (name, [object, src]) = (self.name(name), self.regs(operands));
                 self.emit(Instr::SetField { name, object, src, cache: Default::default() });
             }
-            Op::GetIndex => self.call_method(dst, "[]", operands),
-            Op::SetIndex => self.call_method(dst, "[]=", operands),
+            Op::GetIndex => self.call_method(dst, known::GET_INDEX, operands),
+            Op::SetIndex => self.call_method(dst, known::SET_INDEX, operands),
 
-            Op::CallMethod(name) => self.call_method(dst, self.text(name), operands),
-            Op::CallParent(name) => self.call_parent(dst, self.text(name), operands),
-            Op::CallName(name) => self.call_name(dst, self.text(name), operands),
-            Op::CallExtern(name) => self.call_extern(dst, self.text(name), operands),
+            Op::CallMethod(name) => self.call_method(dst, self.name(name), operands),
+            Op::CallParent(name) => self.call_parent(dst, self.name(name), operands),
+            Op::CallName(name) => self.call_name(dst, name, operands),
+            Op::CallExtern(name) => self.call_extern(dst, name, operands),
             Op::CallValue => {
                 let args = self.sources(operands);
                 self.emit(Instr::CallValue { dst, top: TOP, args });
             }
 
-            Op::New(name) => self.construct(dst, self.text(name), operands),
-            Op::Allocate(name) => self.allocate(dst, self.text(name)),
-            Op::NewRecord(name) => self.construct_record(dst, self.text(name), operands),
+            Op::New(name) => self.construct(dst, name, operands),
+            Op::Allocate(name) => self.allocate(dst, name),
+            Op::NewRecord(name) => self.construct_record(dst, name, operands),
             Op::With => self.with(dst, operands),
             Op::NewMap => {
                 let entries = self.sources(operands);
@@ -157,31 +165,38 @@ impl<'a> Selector<'a> {
                 self.emit(Instr::MakeClosure { dst, function: self.function.lambda(offset).id, captures });
             }
 
-            Op::Hold(local) => self.assign(Dst(Reg::new(self.locals.start + local.0 as usize)), operands[0]),
+            Op::Hold(local) => {
+                let register = self.first_local + self.locals.partition_point(|&other| other < local);
+                self.assign(Dst(Reg::new(register)), operands[0]);
+            }
             Op::Release(first) => {
-                for reg in self.locals.clone().skip(first.0 as usize) {
-                    self.assign(Dst(Reg::new(reg)), Operand::NULL);
-                }
+                self.release(first, operands[0].as_constant().and_then(Constant::as_small_int).unwrap_or(0));
             }
-            Op::CheckBound => self.call_builtin(dst, &internal::CAST, Some("IntegerBox".into()), operands),
-            Op::IsType(name) | Op::IsCase(name) => {
-                self.call_builtin(dst, &internal::IS, Some(self.type_name(name).into()), operands)
+
+            Op::IsType(_) | Op::IsCase(_) => {
+                let ((of, kind), src) = (self.tested_type(inst.op), self.reg(operands[0]));
+                self.emit(Instr::Is { kind, dst, src, of });
             }
-            Op::Cast(name) => self.call_builtin(dst, &internal::CAST, Some(self.type_name(name).into()), operands),
-            Op::Tag => self.call_builtin(dst, &internal::TAG, None, operands),
+            Op::Cast(_) => self.rare(Rare::Cast(self.tested_type(inst.op).0), dst, operands),
+            Op::CheckBound => {
+                let src = self.reg(operands[0]);
+                self.emit(Instr::CheckBound { src });
+            }
+            Op::Tag => self.rare(Rare::Tag, dst, operands),
+            Op::Payload(_) if self.function.binds_whole_value(self.pos) => self.assign(dst, operands[0]),
             Op::Payload(index) => {
                 let src = self.reg(operands[0]);
                 self.emit(Instr::Payload { dst, src, index });
             }
 
             Op::EndTry => self.emit(Instr::EndTry {}),
-            Op::Caught => self.call_builtin(dst, &internal::CAUGHT, None, operands),
-            Op::FailureMessage => self.call_builtin(dst, &internal::MESSAGE, None, operands),
+            Op::Caught => self.rare(Rare::Caught, dst, operands),
+            Op::FailureMessage => self.rare(Rare::Message, dst, operands),
             Op::Rethrow | Op::RethrowFatal => {
                 let src = self.reg(operands[0]);
                 self.emit(Instr::Rethrow { fatal: inst.op == Op::RethrowFatal, src });
             }
-            Op::NoMatch => self.call_builtin(dst, &internal::NO_MATCH, None, operands),
+            Op::NoMatch => self.rare(Rare::NoMatch, dst, operands),
 
             Op::Probe(probe) => {
                 let args = self.sources(operands);
@@ -189,8 +204,8 @@ impl<'a> Selector<'a> {
             }
             Op::Skip(Skip::InSet) => {
                 let [position, limit, text] = self.regs(operands);
-                let (index, set) = (self.source(operands[3]), self.sources(&operands[4..]));
-                let results = probe::tabulate(crate::joinir::Probe::InSet, &set).unwrap_or([0; 256]);
+                let (index, set) = (self.source(operands[3]), self.source(operands[4]));
+                let results = probe::tabulate(Probe::InSet, |_| set.as_constant()).unwrap_or([0; 256]);
                 self.emit(Instr::SkipSet { dst, position, limit, text, table: Box::new(CharTable { index, results }) });
             }
             Op::Skip(Skip::Same) => {
@@ -198,8 +213,10 @@ impl<'a> Selector<'a> {
                 self.emit(Instr::SkipSame { dst, args });
             }
         }
-        let has_no_result =
-            matches!(inst.op, Op::StoreSlot(_) | Op::SetField(_) | Op::EndTry | Op::Rethrow | Op::RethrowFatal);
+        let has_no_result = matches!(
+            inst.op,
+            Op::StoreSlot(_) | Op::SetField(_) | Op::CheckBound | Op::EndTry | Op::Rethrow | Op::RethrowFatal
+        );
         if has_no_result && self.usage.reads(result) > 0 {
             self.emit(Instr::Load { dst, value: Val::NULL });
         }
@@ -228,28 +245,51 @@ impl<'a> Selector<'a> {
     }
 
     pub fn emit(&mut self, instr: Instr) {
-        self.block.lines.push(Line { instr, pos: self.pos });
+        self.block.lines.push(Line { instr, pos: self.pos, point: 0 });
     }
 
-    /// Calls a built-in with the operands, and then `last` if there is one.
-    pub fn call_builtin(&mut self, dst: Dst, builtin: &'static Builtin, last: Option<Val>, operands: &[Operand]) {
-        let args = operands.iter().map(|&operand| self.source(operand)).chain(last.map(Source::Constant)).collect();
-        self.emit(Instr::CallBuiltin { dst, builtin, args });
+    fn counts_steps(&self) -> bool {
+        self.runtime.meter.limit.get().is_some()
+    }
+
+    fn release(&mut self, first: LocalId, count: u32) {
+        let [start, end] = [first.0, first.0.saturating_add(count)]
+            .map(|bound| self.first_local + self.locals.partition_point(|local| local.0 < bound));
+        if start < end {
+            self.emit(Instr::Release { first: Dst(Reg::new(start)), last: Dst(Reg::new(end - 1)) });
+        }
+    }
+
+    pub fn rare(&mut self, op: Rare, dst: Dst, operands: &[Operand]) {
+        let args = self.sources(operands);
+        self.emit(Instr::Rare { op, dst, args });
     }
 
     /// Raises an error if control gets here, as the language finds a missing name only then.
     pub fn fail(&mut self, dst: Dst, message: &str, help: Option<String>) {
-        let args = [Some(message), help.as_deref()].into_iter().flatten().map(|text| Source::Constant(text.into()));
-        self.emit(Instr::CallBuiltin { dst, builtin: &internal::FAIL, args: args.collect() });
+        let (heap, texts) = (&self.runtime.heap, [Some(message), help.as_deref()].into_iter().flatten());
+        let args = texts.map(|text| Source::Constant(self.made(heap.string(text)).unwrap_or_default())).collect();
+        self.emit(Instr::Rare { op: Rare::Fail, dst, args });
     }
 
-    /// Suggests a global name, or one of `others`.
-    pub fn suggest(&self, name: &str, others: impl Iterator<Item = &'static str>) -> Option<String> {
-        let program = self.function.program;
-        did_you_mean(
-            name,
-            program.globals.keys().map(|&global| &program.names[global]).chain(others.map(|name| name as &str)),
-        )
+    /// Suggests a declared name, or one of `others`.
+    pub fn suggest(&self, name: &str, others: impl Iterator<Item = &'a str>) -> Option<String> {
+        did_you_mean(name, self.function.program.declared_names().chain(others))
+    }
+
+    /// What the runtime has made, if it could.
+    pub fn made<T>(&mut self, outcome: Result<T, Stop>) -> Option<T> {
+        outcome.map_err(|stop| self.refusal = Some(stop)).ok()
+    }
+
+    pub fn singleton(&mut self, id: BoxId) -> Val {
+        self.made(self.runtime.singleton(id)).unwrap_or_default()
+    }
+
+    /// The type that the instruction at hand tests for, and its built-in part.
+    pub fn tested_type(&self, op: Op) -> (TypeId, Option<Kind>) {
+        let id = self.function.tested_type(op, self.pos);
+        (id, self.function.program.meanings.parts(id).0)
     }
 
     pub fn assign(&mut self, dst: Dst, operand: Operand) {
@@ -285,7 +325,8 @@ impl<'a> Selector<'a> {
                 Source::Reg(self.usage.homes[value.index()])
             }
             OperandKind::Constant(constant) => {
-                Source::Constant(self.world.constant(self.function, constant).unwrap_or_else(|| {
+                let value = self.made(self.runtime.constant(self.function, constant)).unwrap_or(Some(Val::NULL));
+                Source::Constant(value.unwrap_or_else(|| {
                     let name = constant.as_global().map_or("", |name| self.text(name));
                     let dst = Dst(self.temporary());
                     self.fail(dst, &format!("unknown name `{name}`"), self.suggest(name, std::iter::empty()));
@@ -328,20 +369,7 @@ impl<'a> Selector<'a> {
     }
 
     /// A symbol of the function as one of the VM.
-    pub fn name(&mut self, symbol: Symbol) -> Symbol {
-        self.world.names.intern(self.text(symbol))
-    }
-
-    pub fn global(&self, name: &str) -> Option<Global> {
-        self.function.program.global(self.function.def.file, name)
-    }
-
-    /// The name of a type, with an alias resolved.
-    pub fn type_name(&self, symbol: Symbol) -> &'a str {
-        let program = self.function.program;
-        match self.global(self.text(symbol)) {
-            Some(Global::Box(id)) => &program.names[program.boxes[id].name],
-            _ => self.text(symbol),
-        }
+    pub fn name(&self, symbol: Symbol) -> Symbol {
+        self.runtime.intern(self.text(symbol))
     }
 }

@@ -1,0 +1,3 @@
+//! The formats in which programs are stored and exchanged.
+
+mod mir_json;

@@ -1,0 +1,95 @@
+//! The built-in types, and the names that `is` and patterns know them by.
+
+use super::declarations::IntType;
+
+/// What a value is. The runtime's tags rely on the order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub(crate) enum Kind {
+    Null = 1,
+    Bool,
+    Int,
+    Float,
+    String,
+    // Containers, of which the first four have slots.
+    Instance,
+    Record,
+    Variant,
+    Function,
+    Array,
+    Map,
+    Weak,
+    /// A runtime error on its way through a handler. No variable of a program holds one.
+    Failure,
+    File,
+    // Built-in boxes without state.
+    Console,
+    Math,
+    Path,
+    Time,
+    // Declarations, by their box.
+    Table,
+    Brand,
+}
+
+/// Messages use the first name. Array and map patterns test for the last, which no box can take.
+const NAMES: [(Kind, &[&str]); 16] = [
+    (Kind::Null, &["VoidBox", "Void", "NullBox", "Null", "void", "null"]),
+    (Kind::Bool, &["BoolBox", "Bool", "Boolean", "bool"]),
+    (Kind::Int, &["IntegerBox", "Integer", "Int", "int"]),
+    (Kind::Float, &["FloatBox", "Float", "float", "f64"]),
+    (Kind::String, &["StringBox", "String", "string", "str"]),
+    (Kind::Array, &["ArrayBox", "Array", "[..]"]),
+    (Kind::Map, &["MapBox", "Map", "{..}"]),
+    (Kind::Function, &["FunctionBox", "Function"]),
+    (Kind::Weak, &["WeakRef"]),
+    (Kind::File, &["FileBox"]),
+    (Kind::Console, &["ConsoleBox"]),
+    (Kind::Math, &["MathBox"]),
+    (Kind::Path, &["PathBox"]),
+    (Kind::Time, &["TimeBox"]),
+    (Kind::Table, &["Table"]),
+    (Kind::Brand, &["Brand"]),
+];
+
+impl Kind {
+    /// The built-in boxes without state, whose names are values, as in `MathBox.sqrt(2.0)`.
+    pub const SERVICES: [Self; 4] = [Self::Console, Self::Math, Self::Path, Self::Time];
+
+    pub fn named(name: &str) -> Option<Self> {
+        match NAMES.iter().find(|(_, names)| names.contains(&name)) {
+            Some(&(kind, _)) => Some(kind),
+            None => IntType::named(name).map(|_| Self::Int),
+        }
+    }
+
+    /// The name of a kind that no box of the program gives one.
+    pub fn name(self) -> &'static str {
+        NAMES.iter().find(|&&(kind, _)| kind == self).map_or("Failure", |(_, names)| names[0])
+    }
+
+    /// The kinds that have names.
+    pub fn all() -> impl Iterator<Item = Self> {
+        NAMES.into_iter().map(|(kind, _)| kind)
+    }
+}
+
+/// A set of kinds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Kinds(u32);
+
+impl Kinds {
+    pub const ANY: Self = Self(u32::MAX);
+
+    pub const fn of(kinds: &[Kind]) -> Self {
+        match kinds {
+            [] => Self(0),
+            [first, rest @ ..] => Self(1 << *first as u8 | Self::of(rest).0),
+        }
+    }
+
+    #[inline(always)]
+    pub const fn contains(self, kind: Kind) -> bool {
+        self.0 & 1 << kind as u8 != 0
+    }
+}

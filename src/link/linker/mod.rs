@@ -1,0 +1,91 @@
+//! Gathers what the threads compiled into the tables of a program, and checks what each function assumed of its
+//! free names.
+
+mod check;
+mod files;
+mod inheritance;
+mod loaded;
+mod members;
+mod patterns;
+mod records;
+mod resolver;
+mod tables;
+mod view;
+
+pub(crate) use files::{Files, Import, Part};
+pub(crate) use loaded::{TypeNames, link_loaded};
+
+use self::check::{CheckBuffers, Checker};
+use self::files::Findings;
+use self::members::MemberChecker;
+use self::tables::Tables;
+use self::view::View;
+use super::namespace::Item;
+use super::program::{Entry, ProgramData};
+use crate::base::{FileId, Problem, index_of, known};
+use crate::joinir::structured::Requirements;
+
+#[derive(Default)]
+pub(crate) struct Linker {
+    view: View,
+    tables: Tables,
+    buffers: CheckBuffers,
+    findings: Findings,
+}
+
+impl Linker {
+    #[inline(never)]
+    pub fn link(&mut self, files: &impl Files, program: &mut ProgramData) {
+        let Self { view, tables, buffers, findings } = self;
+        findings.start(files.count());
+        view.order_files(files);
+        tables.fill(files, view.order(), program, findings);
+        inheritance::adopt_parents(&tables.heirs, files, view, program, findings);
+        program.boxes.lay_out(&program.functions);
+
+        buffers.clear();
+        for index in 0..view.order().len() {
+            let file = view.order()[index];
+            // With declarations missing, every use of them would be an error too.
+            if view.sees_damage(file) {
+                continue;
+            }
+            let view_root = view.root(file);
+            let (unit, in_view) = (&tables.units[file.index()], &mut |other| view.reaches(file, other, files));
+            for id in unit.boxes.ids() {
+                MemberChecker { program, tables, file, id, in_view, seen: &mut buffers.names, findings }.check();
+            }
+            for id in unit.functions.ids() {
+                let function = program.functions[id];
+                let Requirements { list, variable_names } = files.requirements(function.shard);
+                let mut checker =
+                    Checker { program, tables, function, variable_names, view_root, in_view, buffers, findings };
+                checker.check_all(&list[tables.requirements[index_of(id)].clone()]);
+            }
+        }
+        members::warn_of_unused_births(program, &buffers.constructed, findings);
+        program.entry = entry(program, tables);
+    }
+
+    /// The errors and the warnings of the last link, by file.
+    pub fn findings(&mut self) -> impl Iterator<Item = (FileId, Problem)> {
+        self.findings.drain()
+    }
+}
+
+/// The entry file's `Main.main`, else its top-level statements, else any `Main.main`, else any `main`.
+fn entry(program: &ProgramData, tables: &Tables) -> Option<Entry> {
+    let (namespace, file) = (&program.namespace, FileId::default());
+    let main_of = |item| match item {
+        Some(Item::Box(id)) if program.boxes.method(id, known::MAIN).is_some() => Some(Entry::Main(id)),
+        _ => None,
+    };
+    let function = match namespace.declaration(file, known::MAIN, &mut |_| true) {
+        Some(Item::Function(function)) => Some(Entry::Function(function)),
+        _ => None,
+    };
+    main_of(namespace.own(file, known::MAIN_BOX))
+        .or(tables.units.first().and_then(|unit| unit.script).map(Entry::Function))
+        .or(main_of(namespace.declaration(file, known::MAIN_BOX, &mut |_| true)))
+        .or(function)
+}

@@ -1,0 +1,286 @@
+//! Turns the declarations and functions of each file into the tables of a program.
+
+use std::iter;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::files::{Files, Findings, Import, Part};
+use crate::base::{Code, FileId, List, Pos, Problem, Symbol, nth};
+use crate::joinir::GraphMark;
+use crate::joinir::structured::{Need, Requirements};
+use crate::link::declarations::{BoxDef, BoxId, FieldRule, FunctionDef, FunctionId, IntType, Member, MemberKind};
+use crate::link::namespace::Item;
+use crate::link::program::ProgramData;
+use crate::mir::Lowered;
+use crate::syntax::{BoxKind, Declaration, DeclarationKind, FunctionKind, Metadata, MetadataKind};
+
+/// The enums that every program has: each variant's name, and whether it has a payload.
+const PRELUDE: [(&str, [(&str, bool); 2]); 2] = [
+    ("Option", [("Option::None", false), ("Option::Some", true)]),
+    ("Result", [("Result::Ok", true), ("Result::Err", true)]),
+];
+
+/// What the checks need to know besides the program's own tables.
+#[derive(Default)]
+pub(super) struct Tables {
+    /// By file.
+    pub units: Vec<Unit>,
+    pub heirs: Vec<Heir>,
+    /// By function, in the list of its shard.
+    pub requirements: Vec<Range<usize>>,
+    /// Each variant by its enum and its short name.
+    variants: FxHashMap<(BoxId, Symbol), BoxId>,
+    /// The name that each annotated field's type starts with.
+    pub field_types: FxHashMap<(BoxId, Symbol), Symbol>,
+    /// The default aliases that two imports of a file share, with where those stand.
+    pub ambiguous_aliases: FxHashMap<(FileId, Symbol), [Pos; 2]>,
+    bound_aliases: FxHashMap<(FileId, Symbol), (FileId, Pos, bool)>,
+    empty_boxes: FxHashMap<Symbol, BoxId>,
+    assigned: FxHashSet<(BoxId, Symbol)>,
+    scratch: String,
+}
+
+/// What one file adds to the tables.
+#[derive(Clone, Default)]
+pub(super) struct Unit {
+    pub boxes: List<BoxDef>,
+    pub functions: List<FunctionDef>,
+    pub script: Option<FunctionId>,
+    /// Its static box, if it has just one.
+    only_static: Option<BoxId>,
+}
+
+/// A box that names a parent.
+#[derive(Clone, Copy)]
+pub(super) struct Heir {
+    pub id: BoxId,
+    pub parent: Symbol,
+    pub file: FileId,
+    pub pos: Pos,
+}
+
+impl Tables {
+    pub fn fill(&mut self, files: &impl Files, order: &[FileId], program: &mut ProgramData, findings: &mut Findings) {
+        self.clear(files.count());
+        Filler { tables: self, program, file: None, open_box: None, open_enum: None }.add_prelude();
+        for &file in order {
+            Filler { tables: self, program, file: Some(file), open_box: None, open_enum: None }.add_file(file, files);
+        }
+        for file in (0..files.count() as u32).map(FileId) {
+            program.namespace.add_imports(files.imports(file).iter().map(|import| import.file));
+        }
+        for &file in order {
+            for import in files.imports(file) {
+                self.bind_alias(file, import, program, findings);
+            }
+        }
+    }
+
+    pub fn variant(&self, of: BoxId, short_name: Symbol) -> Option<BoxId> {
+        self.variants.get(&(of, short_name)).copied()
+    }
+
+    fn clear(&mut self, files: usize) {
+        self.units.clear();
+        self.units.resize(files, Unit::default());
+        self.heirs.clear();
+        self.requirements.clear();
+        self.variants.clear();
+        self.field_types.clear();
+        self.ambiguous_aliases.clear();
+        self.bound_aliases.clear();
+        self.empty_boxes.clear();
+        self.assigned.clear();
+    }
+
+    /// An alias stands for the imported file's declaration of that name, or else for its only static box.
+    fn bind_alias(&mut self, file: FileId, import: &Import, program: &mut ProgramData, findings: &mut Findings) {
+        let &Import { file: module, alias, is_named, pos } = import;
+        // The last segment of a path must not hide what the file declares itself.
+        if !is_named && program.namespace.own(file, alias).is_some() {
+            return;
+        }
+        let (first, first_pos, is_first_named) =
+            *self.bound_aliases.entry((file, alias)).or_insert((module, pos, is_named));
+        if first != module {
+            if is_named || is_first_named {
+                let message = format!("`{}` is already the alias of another module", &program.names[alias]);
+                let problem = Problem::new(Code::Redeclared, pos, message).related(first_pos, "first bound here");
+                findings.add(file, problem.help("give one of them another name with `as`"));
+            } else {
+                self.ambiguous_aliases.insert((file, alias), [first_pos, pos]);
+            }
+        }
+        match program.namespace.own(module, alias).or(self.units[module.index()].only_static.map(Item::Box)) {
+            Some(item) => program.namespace.add_alias(file, alias, item),
+            None => {
+                let empty = || program.boxes.defs.alloc(BoxDef::new(alias, BoxKind::Static, pos));
+                let empty = *self.empty_boxes.entry(alias).or_insert_with(empty);
+                program.namespace.add_empty_alias(file, alias, Item::Box(empty));
+            }
+        }
+    }
+}
+
+struct Filler<'a> {
+    tables: &'a mut Tables,
+    program: &'a mut ProgramData,
+    file: Option<FileId>,
+    open_box: Option<BoxId>,
+    open_enum: Option<BoxId>,
+}
+
+impl Filler<'_> {
+    fn add_prelude(&mut self) {
+        for (name, variants) in PRELUDE {
+            let name = self.program.names.intern(name);
+            self.add_box(name, BoxKind::Enum, Pos::default());
+            for (name, has_payload) in variants {
+                let [name, field] = [name, "0"].map(|text| self.program.names.intern(text));
+                self.add_box(name, BoxKind::Variant, Pos::default());
+                if has_payload {
+                    self.add_member(field, MemberKind::Field(FieldRule::Any), Pos::default());
+                }
+            }
+        }
+    }
+
+    fn add_file(&mut self, file: FileId, files: &impl Files) {
+        let (first_box, first_function) = (self.program.boxes.defs.len(), self.program.functions.len());
+        for part in files.parts(file) {
+            self.add_part(file, &part, files.requirements(part.shard));
+        }
+        let unit = &mut self.tables.units[file.index()];
+        unit.boxes = List::new(first_box..self.program.boxes.defs.len());
+        unit.functions = List::new(first_function..self.program.functions.len());
+        let mut statics = unit.boxes.ids().filter(|&id| self.program.boxes[id].kind == BoxKind::Static);
+        unit.only_static = statics.next().filter(|_| statics.next().is_none());
+    }
+
+    fn add_part(&mut self, file: FileId, part: &Part, requirements: &Requirements) {
+        let (shard, mut bodies) = (part.shard, part.functions.iter().peekable());
+        for (index, &Declaration { kind, name, pos }) in part.declarations.iter().enumerate() {
+            let name = self.translate(shard, name);
+            let annotation = match part.declarations.get(index + 1).map(|next| next.kind) {
+                Some(DeclarationKind::Metadata(Metadata { kind: MetadataKind::Type, span })) => Some(span.range()),
+                _ => None,
+            };
+            let annotation = annotation.map(|range| self.type_name(file, range));
+            match kind {
+                DeclarationKind::Box(kind) => {
+                    let id = self.add_box(name, kind, pos);
+                    if let (BoxKind::Alias | BoxKind::Brand, Some(meaning)) = (kind, annotation) {
+                        self.program.namespace.add_synonym(id, file, meaning);
+                    }
+                }
+                DeclarationKind::Parent => {
+                    self.tables.heirs.extend(self.open_box.map(|id| Heir { id, parent: name, file, pos }));
+                }
+                DeclarationKind::Field => self.add_field(name, annotation, pos),
+                DeclarationKind::WeakField => self.add_member(name, MemberKind::Field(FieldRule::Weak), pos),
+                DeclarationKind::Entry(value) => self.add_member(name, MemberKind::Entry(value), pos),
+                DeclarationKind::Delegate(field, method) => {
+                    let [field, method] = [field, method].map(|symbol| self.translate(shard, symbol));
+                    self.add_member(name, MemberKind::Delegate { field, method }, pos);
+                }
+                DeclarationKind::Function(kind) => {
+                    let (start, end) = (GraphMark::default(), GraphMark::default());
+                    let owner = self.open_box.filter(|_| !matches!(kind, FunctionKind::Free | FunctionKind::Script));
+                    let def = FunctionDef { name, kind, owner, arity: 0, file, pos, shard, start, end };
+                    let is_own = |lowered: &&Lowered| lowered.declaration == part.first_declaration + index;
+                    self.add_function(def, iter::from_fn(|| bodies.next_if(is_own)), requirements);
+                }
+                DeclarationKind::Using(_) | DeclarationKind::Metadata(_) => {}
+            }
+        }
+    }
+
+    /// A symbol of a shard as one of the program.
+    fn translate(&mut self, shard: u32, symbol: Symbol) -> Symbol {
+        self.program.names.intern(&self.program.shards[shard as usize].symbols[symbol])
+    }
+
+    /// The name in an annotation, without its type arguments.
+    fn type_name(&mut self, file: FileId, annotation: Range<usize>) -> Symbol {
+        let text = &self.program.sources[file.index()].text()[annotation];
+        let name = if text.ends_with(']') { "ArrayBox" } else { text.split('<').next().unwrap_or(text).trim_end() };
+        self.program.names.intern(name)
+    }
+
+    /// Adds a function and its lambdas. One with errors has no MIR, but its name still counts.
+    fn add_function<'l>(
+        &mut self,
+        def: FunctionDef,
+        bodies: impl Iterator<Item = &'l Lowered>,
+        requirements: &Requirements,
+    ) {
+        let id = nth(self.program.functions.len());
+        match def.kind {
+            FunctionKind::Free => self.program.namespace.declare(self.file, def.name, Item::Function(id)),
+            FunctionKind::Script => self.tables.units[def.file.index()].script = Some(id),
+            _ => self.add_member(def.name, MemberKind::Function(id), def.pos),
+        }
+        let first = self.program.functions.len();
+        for &Lowered { kind, arity, pos, start, end, requirements: ref own, .. } in bodies {
+            self.program.functions.alloc(FunctionDef { kind, arity, pos, start, end, ..def });
+            self.tables.requirements.push(own.clone());
+            for requirement in &requirements.list[own.clone()] {
+                if let (Need::Assignable { .. }, Some(owner)) = (requirement.need, def.owner) {
+                    let field = self.translate(def.shard, requirement.name);
+                    if self.tables.assigned.insert((owner, field)) {
+                        self.add_member(field, MemberKind::Assigned, requirement.pos);
+                    }
+                }
+            }
+        }
+        if self.program.functions.len() == first {
+            self.program.functions.alloc(def);
+            self.tables.requirements.push(0..0);
+        }
+    }
+
+    fn add_box(&mut self, name: Symbol, kind: BoxKind, pos: Pos) -> BoxId {
+        let (parent, first) = (self.open_enum.filter(|_| kind == BoxKind::Variant), self.program.boxes.members.len());
+        let def = BoxDef { parent, members: List::new(first..first), ..BoxDef::new(name, kind, pos) };
+        let id = self.program.boxes.defs.alloc(def);
+        self.program.namespace.declare(self.file, name, Item::Box(id));
+        self.open_box = Some(id);
+        if kind == BoxKind::Enum {
+            self.open_enum = Some(id);
+        }
+        if let Some(parent) = parent {
+            short_name(&self.program.names[name]).clone_into(&mut self.tables.scratch);
+            let short = self.program.names.intern(&self.tables.scratch);
+            self.program.namespace.add_short_name(self.file, short, id);
+            self.tables.variants.insert((parent, short), id);
+        }
+        id
+    }
+
+    fn add_field(&mut self, name: Symbol, annotation: Option<Symbol>, pos: Pos) {
+        let mut rule = FieldRule::Any;
+        // A payload by position is no field.
+        let is_named = !self.program.names[name].starts_with(|first: char| first.is_ascii_digit());
+        if let (Some(id), Some(annotation), true) = (self.open_box, annotation, is_named) {
+            self.tables.field_types.insert((id, name), annotation);
+            rule = IntType::named(&self.program.names[annotation]).map_or(rule, FieldRule::Exact);
+        }
+        self.add_member(name, MemberKind::Field(rule), pos);
+    }
+
+    fn add_member(&mut self, name: Symbol, kind: MemberKind, pos: Pos) {
+        let Some(id) = self.open_box else { return };
+        let boxes = &mut self.program.boxes;
+        boxes.members.alloc(Member { name, kind, pos });
+        boxes.defs[id].members = List::new(boxes.defs[id].members.range().start..boxes.members.len());
+        if matches!(kind, MemberKind::Field(_)) {
+            self.tables.assigned.insert((id, name));
+        }
+    }
+}
+
+/// `Some`, of `Option::Some`.
+pub(super) fn short_name(name: &str) -> &str {
+    name.rsplit_once("::").map_or(name, |(_, short)| short)
+}

@@ -1,0 +1,80 @@
+//! What an operation can reach: the runtime, the engine that runs the program's code, and the host.
+
+use std::io;
+use std::ops::Deref;
+
+use super::failure::{Failure, Outcome};
+use super::heap::{Heap, Val};
+use super::state::Runtime;
+use crate::base::FileId;
+use crate::link::{BoxId, FunctionId};
+
+/// Runs the program's functions.
+pub(crate) trait Engine {
+    /// Runs a function to its end. `args` starts with `me`.
+    fn call(&self, function: FunctionId, args: &[Val]) -> Outcome<Val>;
+
+    /// The file of the function that is running.
+    fn current_file(&self) -> Outcome<FileId>;
+
+    /// A static box is no longer ready for use, so calls of its methods have to look at it again.
+    fn recheck_static_box(&self, id: BoxId);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stream {
+    Output,
+    Errors,
+}
+
+/// The world outside the VM.
+pub(crate) trait Host {
+    /// Writes one line, of these parts.
+    fn write_line(&self, stream: Stream, parts: [&str; 2]) -> io::Result<()>;
+
+    fn flush(&self) -> io::Result<()>;
+
+    fn arguments(&self) -> &[String];
+
+    /// The number of the function that the host has bound to a name.
+    fn binding(&self, name: &str) -> Option<u32>;
+
+    fn call(&self, cx: Context, binding: u32, args: &[Val]) -> Outcome<Val>;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub runtime: &'a Runtime,
+    pub engine: &'a dyn Engine,
+    pub host: &'a dyn Host,
+}
+
+impl Deref for Context<'_> {
+    type Target = Runtime;
+
+    #[inline(always)]
+    fn deref(&self) -> &Runtime {
+        self.runtime
+    }
+}
+
+impl Runtime {
+    #[cold]
+    pub fn expected(&self, what: &str, found: &Val) -> Box<Failure> {
+        Failure::script(format!("expected {what}, found {}", self.describe(found)))
+    }
+}
+
+impl Heap {
+    /// Runs code that recurses on the native stack, on a new piece of stack if this one is nearly used up.
+    /// The piece counts towards the memory limit.
+    pub fn with_stack_room<T>(&self, action: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+        const RED_ZONE: usize = 256 << 10;
+        const PIECE: usize = 1 << 20;
+        if stacker::remaining_stack().is_some_and(|left| left >= RED_ZONE) {
+            return action();
+        }
+        let _piece = self.reserve(PIECE)?;
+        stacker::grow(PIECE, action)
+    }
+}

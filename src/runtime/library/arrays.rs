@@ -1,0 +1,150 @@
+//! The methods of arrays.
+
+use std::cmp::Ordering;
+
+use crate::link::Kind;
+use crate::runtime::context::Context;
+use crate::runtime::equality::{equal, strict_numeric_order};
+use crate::runtime::failure::{Outcome, fail};
+use crate::runtime::heap::{Array, Val};
+
+#[inline]
+pub(super) fn receiver(args: &[Val]) -> &Array {
+    args[0].as_array().expect("the receiver's kind chose this method")
+}
+
+/// The first argument as an index. A negative one is past the end.
+fn index(cx: Context, args: &[Val]) -> Outcome<usize> {
+    Ok(usize::try_from(cx.int(&args[1])?).unwrap_or(usize::MAX))
+}
+
+/// The first argument as the index of an element or of the end.
+fn boundary(cx: Context, args: &[Val]) -> Outcome<usize> {
+    let (index, len) = (index(cx, args)?, receiver(args).len());
+    if index > len {
+        fail!("index {} is out of range for an array of length {len}", cx.int(&args[1])?);
+    }
+    Ok(index)
+}
+
+/// Charges for moving the elements on the shorter side of an index.
+fn spend_on_shift(cx: Context, array: &Array, index: usize) -> Outcome<()> {
+    Ok(cx.meter.spend_on_elements(index.min(array.len().saturating_sub(index)))?)
+}
+
+pub(super) fn new(cx: Context, _: &[Val]) -> Outcome<Val> {
+    Ok(cx.heap.array_with_room(0)?)
+}
+
+pub(super) fn length(_: Context, args: &[Val]) -> Outcome<Val> {
+    Ok(receiver(args).len().into())
+}
+
+pub(super) fn is_empty(_: Context, args: &[Val]) -> Outcome<Val> {
+    Ok((receiver(args).len() == 0).into())
+}
+
+pub(super) fn get(cx: Context, args: &[Val]) -> Outcome<Val> {
+    Ok(receiver(args).get(index(cx, args)?).unwrap_or_default())
+}
+
+/// At the end, it appends.
+pub(super) fn set(cx: Context, args: &[Val]) -> Outcome<Val> {
+    if receiver(args).replace(boundary(cx, args)?, &args[2]).is_none() {
+        receiver(args).push(&cx.heap, args[2].clone())?;
+    }
+    Ok(Val::NULL)
+}
+
+pub(super) fn push(cx: Context, args: &[Val]) -> Outcome<Val> {
+    receiver(args).push(&cx.heap, args[1].clone())?;
+    Ok(Val::NULL)
+}
+
+pub(super) fn insert(cx: Context, args: &[Val]) -> Outcome<Val> {
+    let (array, index) = (receiver(args), boundary(cx, args)?);
+    spend_on_shift(cx, array, index)?;
+    array.insert(&cx.heap, index, args[2].clone())?;
+    Ok(Val::NULL)
+}
+
+pub(super) fn pop(_: Context, args: &[Val]) -> Outcome<Val> {
+    Ok(receiver(args).pop().unwrap_or_default())
+}
+
+pub(super) fn remove(cx: Context, args: &[Val]) -> Outcome<Val> {
+    let (array, index) = (receiver(args), index(cx, args)?);
+    spend_on_shift(cx, array, index)?;
+    Ok(array.remove(index).unwrap_or_default())
+}
+
+pub(super) fn clear(_: Context, args: &[Val]) -> Outcome<Val> {
+    receiver(args).clear();
+    Ok(Val::NULL)
+}
+
+pub(super) fn reverse(cx: Context, args: &[Val]) -> Outcome<Val> {
+    cx.meter.spend_on_elements(receiver(args).len())?;
+    receiver(args).reverse();
+    Ok(Val::NULL)
+}
+
+/// Numbers come first, and then strings. Nothing else has an order.
+pub(super) fn sort(cx: Context, args: &[Val]) -> Outcome<Val> {
+    let array = receiver(args);
+    if array.len() < 2 {
+        return Ok(Val::NULL);
+    }
+    let (mut are_ints, mut bytes) = (true, 0_usize);
+    cx.meter.spend_on_elements(array.len())?;
+    for element in array.iter() {
+        are_ints &= element.is(Kind::Int);
+        bytes = bytes.saturating_add(size_of::<Val>() + element.as_str().map_or(0, str::len));
+        match element.kind() {
+            Kind::Float if element.as_float().is_some_and(f64::is_nan) => fail!("cannot sort: NaN has no order"),
+            Kind::Int | Kind::Float | Kind::String => {}
+            _ => fail!("cannot sort: {} has no order, as only numbers and strings have", cx.describe(&element)),
+        }
+    }
+    cx.meter.spend_on_bytes(bytes.saturating_mul(array.len().ilog2() as usize))?;
+    if are_ints {
+        array.sort_by(|a, b| (a.body() as i64).cmp(&(b.body() as i64)));
+    } else {
+        array.sort_by(|a, b| match (a.as_text(), b.as_text()) {
+            (Some(a), Some(b)) => a.order(b),
+            (None, None) => strict_numeric_order(a, b).unwrap_or(Ordering::Equal),
+            (a, b) => a.is_some().cmp(&b.is_some()),
+        });
+    }
+    Ok(Val::NULL)
+}
+
+pub(super) fn slice(cx: Context, args: &[Val]) -> Outcome<Val> {
+    let array = receiver(args);
+    let clamp = |bound: &Val| cx.int(bound).map(|bound| bound.clamp(0, array.len() as i64) as usize);
+    let end = args.get(2).map_or(Ok(array.len()), clamp)?;
+    Ok(cx.heap.array((clamp(&args[1])?.min(end)..end).map(|index| array.get(index).unwrap_or_default()))?)
+}
+
+fn search(cx: Context, args: &[Val]) -> Outcome<Option<usize>> {
+    let mut count = 0;
+    for (index, element) in receiver(args).iter().enumerate() {
+        cx.meter.tally(&mut count)?;
+        if equal(&cx, &element, &args[1])? {
+            return Ok(Some(index));
+        }
+    }
+    Ok(None)
+}
+
+pub(super) fn contains(cx: Context, args: &[Val]) -> Outcome<Val> {
+    Ok(search(cx, args)?.is_some().into())
+}
+
+pub(super) fn index_of(cx: Context, args: &[Val]) -> Outcome<Val> {
+    Ok(search(cx, args)?.map_or(-1, |index| index as i64).into())
+}
+
+pub(super) fn join(cx: Context, args: &[Val]) -> Outcome<Val> {
+    cx.join(receiver(args), cx.str(&args[1])?)
+}

@@ -1,0 +1,108 @@
+//! The code of the built-ins, whose signatures stand in the table of `link::builtins`.
+//!
+//! A method gets its receiver as the first argument. A built-in that fails has changed nothing, unless it does I/O.
+//! Copying is charged for where it allocates; other work in proportion to an argument goes on the meter.
+
+mod arrays;
+mod common;
+mod console;
+mod files;
+mod maps;
+mod numbers;
+mod paths;
+mod process;
+mod strings;
+
+pub(super) use maps::map_of;
+pub(super) use strings::find;
+
+use super::context::Context;
+use super::failure::{Failure, Outcome, RuntimeErrorKind, Stop, wrong_arity};
+use super::heap::{Text, Val};
+use super::state::Runtime;
+use crate::link::{Builtin, Effects, builtin_table};
+
+type Code = fn(Context, &[Val]) -> Outcome<Val>;
+
+macro_rules! code {
+    ($($form:ident $receivers:tt { $($id:ident $names:tt $arity:tt -> $result:tt $effects:tt $code:path;)* })*) => {
+        static CODE: &[Code] = &[$($($code,)*)*];
+    };
+}
+builtin_table!(code);
+
+impl Builtin {
+    pub fn check_arity(self, name: &str, given: usize) -> Outcome<()> {
+        let arity = &self.signature().arity;
+        match (*arity.start(), *arity.end()) {
+            _ if arity.contains(&given) => Ok(()),
+            (min, max) if min == max => Err(Failure::script(wrong_arity(name, min, given))),
+            (min, max) => Err(Failure::script(wrong_arity(name, format_args!("{min} to {max}"), given))),
+        }
+    }
+
+    /// Whether a call that has failed may be made again, as nothing outside the heap has a part in it.
+    pub fn is_repeatable(self) -> bool {
+        (Effects::MUTATES | Effects::CALLS).contains(self.signature().effects)
+    }
+}
+
+impl Context<'_> {
+    /// The arguments must be as many as the signature says, after a receiver of its kind.
+    #[inline]
+    pub fn call_builtin(self, builtin: Builtin, args: &[Val]) -> Outcome<Val> {
+        let signature = builtin.signature();
+        if signature.effects.intersects(self.denied.get() | Effects::SEES_DEATHS) {
+            self.prepare(signature.effects)?;
+        }
+        let result = CODE[builtin as usize](self, args)?;
+        debug_assert!(signature.result.contains(result.kind()), "{builtin:?} gave {}", self.describe(&result));
+        Ok(result)
+    }
+
+    fn prepare(self, effects: Effects) -> Outcome<()> {
+        let denied = effects & self.denied.get();
+        if !denied.is_empty() {
+            let what = if denied.contains(Effects::FILES) { "files" } else { "the environment" };
+            return Err(Failure::new(RuntimeErrorKind::Denied, format!("the host has not granted access to {what}")));
+        }
+        self.heap.release_stale();
+        Ok(())
+    }
+
+    /// The program's arguments, as a new array.
+    pub(super) fn program_arguments(self) -> Outcome<Val> {
+        self.strings(self.host.arguments().iter().map(|argument| self.heap.string(argument)))
+    }
+
+    fn strings(self, mut strings: impl Iterator<Item = Result<Val, Stop>>) -> Outcome<Val> {
+        let array = self.heap.array_with_room(0)?;
+        strings.try_for_each(|string| arrays::receiver(std::slice::from_ref(&array)).push(&self.heap, string?))?;
+        Ok(array)
+    }
+}
+
+impl Runtime {
+    #[inline]
+    fn int(&self, argument: &Val) -> Outcome<i64> {
+        argument.as_int().ok_or_else(|| self.expected("an integer", argument))
+    }
+
+    #[inline]
+    fn text<'v>(&self, argument: &'v Val) -> Outcome<Text<'v>> {
+        argument.as_text().ok_or_else(|| self.expected("a string", argument))
+    }
+
+    #[inline]
+    fn str<'v>(&self, argument: &'v Val) -> Outcome<&'v str> {
+        self.text(argument).map(Text::as_str)
+    }
+
+    /// A string all of which the built-in may look at.
+    #[inline]
+    fn scanned<'v>(&self, argument: &'v Val) -> Outcome<&'v str> {
+        let text = self.str(argument)?;
+        self.meter.spend_on_bytes(text.len())?;
+        Ok(text)
+    }
+}

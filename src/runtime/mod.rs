@@ -1,0 +1,28 @@
+//! What a running program is made of: values, their heap, limits, errors, operators and the built-in library.
+//!
+//! It knows no bytecode. Operations borrow their arguments and give an owned result. One that has to run the
+//! program's code, such as a `toString`, does so through the [`Engine`] of its [`Context`].
+
+mod classes;
+mod context;
+mod display;
+mod equality;
+mod failure;
+mod heap;
+mod library;
+mod lifecycle;
+mod members;
+mod meter;
+pub(crate) mod operators;
+pub(crate) mod probe;
+pub(crate) mod quick;
+mod state;
+
+pub(crate) use classes::{Setup, State, admits};
+pub(crate) use context::{Context, Engine, Host, Stream};
+pub(crate) use equality::equal;
+pub use failure::RuntimeErrorKind;
+pub(crate) use failure::{Failure, Outcome, Stop, Trace, fail, wrong_arity};
+pub(crate) use heap::{Heap, HeapVec, Map, Reservation, StaleValues, Val};
+pub(crate) use members::Resolved;
+pub(crate) use state::Runtime;

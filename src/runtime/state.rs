@@ -1,0 +1,117 @@
+//! What one VM keeps from call to call.
+
+use std::cell::{Cell, OnceCell, Ref, RefCell};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::classes::Class;
+use super::failure::Stop;
+use super::heap::{Heap, Map, Val};
+use super::meter::Meter;
+use crate::base::{Constant, ConstantKind, Interner, Symbol, index_of};
+use crate::link::{Effects, Function, FunctionId, Kind, Meaning, Program, ProgramData};
+
+pub(crate) struct Runtime {
+    program: Program,
+    /// The names of members. Those that the program declares have the same symbols as there.
+    names: RefCell<Interner>,
+    /// By box, each built when it is first needed.
+    pub(super) classes: Box<[OnceCell<Box<Class>>]>,
+    function_values: RefCell<FxHashMap<FunctionId, Val>>,
+    /// Long literals, by shard, so that each is in memory once.
+    literals: RefCell<FxHashMap<(u32, Symbol), Val>>,
+    /// What `env.set` has set.
+    pub(super) variables: RefCell<Map>,
+    /// The effects that the host has not granted.
+    pub denied: Cell<Effects>,
+    pub call_depth: Cell<usize>,
+    pub meter: Meter,
+    /// The last field, as the others hold its memory.
+    pub heap: Rc<Heap>,
+}
+
+impl Runtime {
+    pub fn new(program: &Program, call_depth: usize) -> Self {
+        let heap = Rc::new(Heap::default());
+        Self {
+            program: program.clone(),
+            names: RefCell::new(program.0.names.clone()),
+            classes: std::iter::repeat_with(OnceCell::new).take(program.0.boxes.defs.len()).collect(),
+            function_values: RefCell::default(),
+            literals: RefCell::default(),
+            variables: RefCell::new(Map::new(&heap)),
+            denied: Cell::new(Effects::FILES | Effects::ENVIRONMENT),
+            call_depth: Cell::new(call_depth),
+            meter: Meter::default(),
+            heap,
+        }
+    }
+
+    #[inline(always)]
+    pub fn program(&self) -> &ProgramData {
+        &self.program.0
+    }
+
+    pub fn intern(&self, name: &str) -> Symbol {
+        self.names.borrow_mut().intern(name)
+    }
+
+    /// The text of a member's name. No code may be generated while it is held.
+    pub fn name(&self, name: Symbol) -> Ref<'_, str> {
+        Ref::map(self.names.borrow(), |names| &names[name])
+    }
+
+    /// The value of a constant in a function, unless it is a name that means nothing.
+    pub fn constant(&self, function: Function<'_>, constant: Constant) -> Result<Option<Val>, Stop> {
+        Ok(Some(match constant.kind(function.symbols()) {
+            ConstantKind::Null => Val::NULL,
+            ConstantKind::Bool(value) => value.into(),
+            ConstantKind::Int(value) => value.into(),
+            ConstantKind::Float(value) => value.into(),
+            ConstantKind::String(text) if text.len() <= size_of::<Val>() => self.heap.string(text)?,
+            ConstantKind::String(text) => {
+                let key = (function.def.shard, constant.as_string().unwrap_or_default());
+                remembered(&self.literals, key, || self.heap.string(text))?
+            }
+            ConstantKind::Global(_) => match function.global(constant.into()) {
+                Some(Meaning::Box(id)) => self.singleton(id)?,
+                Some(Meaning::Function(id)) => remembered(&self.function_values, id, || {
+                    self.heap.object(Kind::Function, index_of(id) as u32, 0, |_| Val::NULL)
+                })?,
+                Some(Meaning::Constant(kind)) => Val::plain(kind, 0),
+                _ => return Ok(None),
+            },
+        }))
+    }
+
+    /// The name of a value's type, for messages.
+    pub fn type_name(&self, value: &Val) -> &str {
+        match value.declaration() {
+            Some(id) => self.program().box_name(id),
+            None => value.kind().name(),
+        }
+    }
+
+    /// A value's type with its article, for messages.
+    pub fn describe(&self, value: &Val) -> String {
+        match self.type_name(value) {
+            _ if value.is_null() => "null".to_owned(),
+            name if name.starts_with(['A', 'E', 'I', 'O']) => format!("an `{name}`"),
+            name => format!("a `{name}`"),
+        }
+    }
+}
+
+fn remembered<K: Eq + std::hash::Hash>(
+    table: &RefCell<FxHashMap<K, Val>>,
+    key: K,
+    make: impl FnOnce() -> Result<Val, Stop>,
+) -> Result<Val, Stop> {
+    if let Some(value) = table.borrow().get(&key) {
+        return Ok(value.clone());
+    }
+    let value = make()?;
+    table.borrow_mut().insert(key, value.clone());
+    Ok(value)
+}

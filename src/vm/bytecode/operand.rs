@@ -1,0 +1,254 @@
+//! The parts that instructions are made of.
+
+use std::cell::Cell;
+
+use super::Instr;
+use crate::base::{BinaryOp, CompareOp, Symbol, UnaryOp};
+use crate::joinir::Probe;
+use crate::link::{BoxId, Builtin, FieldRule, FunctionId, Kind, TypeId};
+use crate::runtime::Val;
+
+/// A register that is read, as its distance in bytes from the start of the frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::vm) struct Reg(u32);
+
+impl Reg {
+    pub const fn new(index: usize) -> Self {
+        Self((index * size_of::<Val>()) as u32)
+    }
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.bytes() / size_of::<Val>()
+    }
+
+    #[inline(always)]
+    pub fn bytes(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A register that is written, after all of the instruction's reads.
+#[derive(Clone, Copy)]
+pub(in crate::vm) struct Dst(pub Reg);
+
+/// The first register past a frame, where the frame of a callee starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::vm) struct Top(pub Reg);
+
+/// Where a jump goes: a block during code generation, and then a distance from the jump.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::vm) struct Label(i32);
+
+impl Label {
+    /// Distances count words, as a processor scales by that much for free.
+    const WORDS: isize = (size_of::<Instr>() / size_of::<u64>()) as isize;
+
+    pub fn to_block(block: usize) -> Self {
+        Self(block as i32)
+    }
+
+    pub fn block(self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn between(from: usize, to: usize) -> Self {
+        Self((to.wrapping_sub(from) as isize * Self::WORDS) as i32)
+    }
+
+    pub fn target(self, from: usize) -> usize {
+        from.wrapping_add_signed(self.words() / Self::WORDS)
+    }
+
+    #[inline(always)]
+    pub fn words(self) -> isize {
+        self.0 as isize
+    }
+}
+
+/// A number of instructions to pass over, within a block.
+#[derive(Clone, Copy)]
+pub(in crate::vm) struct Over(pub u32);
+
+/// An operand in a list.
+#[derive(Clone)]
+pub(in crate::vm) enum Source {
+    Reg(Reg),
+    Constant(Val),
+}
+
+impl Source {
+    pub fn as_constant(&self) -> Option<&Val> {
+        if let Self::Constant(value) = self { Some(value) } else { None }
+    }
+}
+
+/// The shape that a field access last met, and the field's slot and rule in it.
+#[derive(Clone)]
+pub(in crate::vm) struct FieldCache(pub Cell<(u32, u32, FieldRule)>);
+
+impl Default for FieldCache {
+    fn default() -> Self {
+        Self(Cell::new((u32::MAX, 0, FieldRule::Any)))
+    }
+}
+
+/// A promoted test of one character against constants, worked out for every ASCII character.
+#[derive(Clone)]
+pub(in crate::vm) struct CharTable {
+    /// Where the character is, or for a skip, its offset from the position.
+    pub index: Source,
+    /// The result for each byte: 0 or 1, or a position or -1. Bytes beyond ASCII have 0.
+    pub results: [i16; 256],
+}
+
+/// An operation that is too rare for a fast path. Each entry lists its operands.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::vm) enum Rare {
+    /// `message` or `message, help`: raises an error.
+    Fail,
+    /// `value`
+    NoMatch,
+    Caught,
+    /// `failure`
+    Message,
+    /// `variant`
+    Tag,
+    /// `value`
+    Cast(TypeId),
+    /// `arguments…`: calls the host's function of this number.
+    Host(u32),
+    /// `object`: runs its initialisers.
+    SetUp,
+    /// `parent, me, arguments…`, where the parent has no function of this name.
+    CallParent(Symbol),
+}
+
+/// One field of an instruction, for the passes that treat all instructions alike.
+pub(in crate::vm) enum Field<'a> {
+    Read(&'a Reg),
+    Write(&'a Reg),
+    Top(&'a Top),
+    Label(&'a Label),
+    Over(Over),
+    Constant(&'a Val),
+    Name(Symbol),
+    Function(FunctionId),
+    Box(BoxId),
+    Type(TypeId),
+    Rare(Rare),
+    Text(&'static str),
+    Number(u32),
+}
+
+/// A field that code generation fills in late.
+pub(in crate::vm) enum Patch<'a> {
+    Reg(&'a mut Reg),
+    Top(&'a mut Top),
+    Label(&'a mut Label),
+}
+
+pub(super) trait Fields {
+    fn visit<'a>(&'a self, _: &mut impl FnMut(Field<'a>)) {}
+    fn patch(&mut self, _: &mut impl FnMut(Patch<'_>)) {}
+}
+
+macro_rules! fields {
+    ($($type:ty: |$this:ident| $field:expr $(, $patch:expr)?;)*) => {$(
+        impl Fields for $type {
+            #[inline(always)]
+            fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
+                let $this = self;
+                visit($field)
+            }
+
+            $(fn patch(&mut self, patch: &mut impl FnMut(Patch<'_>)) {
+                let $this = self;
+                patch($patch)
+            })?
+        }
+    )*};
+}
+
+fields! {
+    Reg: |reg| Field::Read(reg), Patch::Reg(reg);
+    Dst: |dst| Field::Write(&dst.0), Patch::Reg(&mut dst.0);
+    Top: |top| Field::Top(top), Patch::Top(top);
+    Label: |label| Field::Label(label), Patch::Label(label);
+    Over: |over| Field::Over(*over);
+    Val: |value| Field::Constant(value);
+    Symbol: |name| Field::Name(*name);
+    FunctionId: |function| Field::Function(*function);
+    BoxId: |id| Field::Box(*id);
+    u32: |number| Field::Number(*number);
+    bool: |flag| Field::Text(if *flag { "yes" } else { "no" });
+    UnaryOp: |op| Field::Text(op.text());
+    BinaryOp: |op| Field::Text(op.text());
+    CompareOp: |op| Field::Text(op.text());
+    TypeId: |id| Field::Type(*id);
+    Rare: |rare| Field::Rare(*rare);
+    Builtin: |builtin| Field::Text(builtin.name());
+    FieldRule: |rule| Field::Text(match rule {
+        FieldRule::Any => "any",
+        FieldRule::Weak => "weak",
+        FieldRule::NotNull => "not null",
+        FieldRule::Exact(exact) => exact.name(),
+    });
+    Probe: |probe| Field::Text(match probe {
+        Probe::InSet => "in",
+        Probe::Find => "find",
+        Probe::Compare(op) | Probe::FindCompare(op) => op.text(),
+    });
+}
+
+impl Fields for FieldCache {}
+
+impl Fields for Option<Kind> {}
+
+impl Fields for Source {
+    #[inline(always)]
+    fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
+        match self {
+            Self::Reg(reg) => reg.visit(visit),
+            Self::Constant(value) => value.visit(visit),
+        }
+    }
+
+    fn patch(&mut self, patch: &mut impl FnMut(Patch<'_>)) {
+        if let Self::Reg(reg) = self {
+            reg.patch(patch);
+        }
+    }
+}
+
+impl<Key: Fields> Fields for (Key, Source) {
+    fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
+        self.0.visit(visit);
+        self.1.visit(visit);
+    }
+
+    fn patch(&mut self, patch: &mut impl FnMut(Patch<'_>)) {
+        self.1.patch(patch);
+    }
+}
+
+impl Fields for Box<CharTable> {
+    fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
+        self.index.visit(visit);
+    }
+
+    fn patch(&mut self, patch: &mut impl FnMut(Patch<'_>)) {
+        self.index.patch(patch);
+    }
+}
+
+impl<T: Fields> Fields for Box<[T]> {
+    #[inline(always)]
+    fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
+        self.iter().for_each(|item| item.visit(visit));
+    }
+
+    fn patch(&mut self, patch: &mut impl FnMut(Patch<'_>)) {
+        self.iter_mut().for_each(|item| item.patch(patch));
+    }
+}

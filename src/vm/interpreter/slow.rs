@@ -1,0 +1,259 @@
+//! Takes an instruction that the hot loop has declined to the runtime, which has the full meaning of each.
+
+use super::Thread;
+use super::cache::{Answer, MemberCache, Query};
+use super::calls::Running;
+use crate::base::{BinaryOp, CompareOp, Symbol, UnaryOp, index_of};
+use crate::link::{BoxId, Builtin, FieldRule, FunctionId, Kind, TypeId};
+use crate::runtime::{Failure, HeapVec, Outcome, Resolved, Runtime, RuntimeErrorKind, Val, fail};
+use crate::vm::bytecode::{Dst, Field, Instr, Label, Rare};
+
+/// What an instruction does to its operands. The code may move while that runs, so it is copied out.
+enum Operation {
+    Binary(BinaryOp),
+    Unary(UnaryOp),
+    Compare(CompareOp),
+    Truth,
+    Is(TypeId),
+    CheckBound,
+    Call { function: FunctionId, with_me: bool },
+    CallMethod(Symbol),
+    CallValue,
+    CallBuiltin(Builtin),
+    GetField(Symbol),
+    SetField(Symbol),
+    Admit(FieldRule, Symbol),
+    Make(BoxId),
+    With(Vec<Symbol>),
+    MakeArray,
+    MakeMap,
+    MakeClosure(FunctionId),
+    Payload(u32),
+    Step,
+    Try(Label),
+    Rethrow { is_fatal: bool },
+    Rare(Rare),
+    Malformed(&'static str),
+}
+
+/// Where an instruction's result goes.
+#[derive(Clone, Copy)]
+enum Sink {
+    Register(Dst),
+    /// It decides a jump.
+    Jump {
+        when: bool,
+        to: Label,
+    },
+    Nowhere,
+}
+
+impl Running<'_> {
+    /// Runs the instruction that the hot loop stopped at, or starts the call that it makes.
+    pub fn run_slow(&self) -> Outcome<()> {
+        self.runtime.meter.poll()?;
+        let mut args = self.interpreter.operands.take().unwrap_or_else(|| HeapVec::new(&self.runtime.heap));
+        let outcome = self.run_on(&mut args);
+        args.truncate(0);
+        self.interpreter.operands.set(Some(args));
+        outcome
+    }
+
+    fn run_on(&self, args: &mut HeapVec<Val>) -> Outcome<()> {
+        let (operation, sink) = self.with_thread(|thread| decode(thread, self.runtime, args))?;
+        let resolved = self.perform(operation, args);
+        self.runtime.meter.spend_on_bytes(self.runtime.heap.take_large_bytes())?;
+        match (resolved?, sink) {
+            (Resolved::Function(function), Sink::Register(dst)) => return self.enter(function, args, dst),
+            (Resolved::Function(_), _) => fail!("malformed program: a call has no result"),
+            (Resolved::Value(value), _) => self.with_thread(|Thread { stack, .. }| {
+                stack.pc = match sink {
+                    Sink::Jump { when, to } if value.as_bool() == Some(when) => to.target(stack.pc),
+                    _ => stack.pc + 1,
+                };
+                if let Sink::Register(dst) = sink {
+                    stack.registers[stack.base + dst.0.index()].set(value);
+                }
+            }),
+        }
+        Ok(())
+    }
+
+    /// If the result is a function, `args` has become its arguments.
+    #[inline(always)]
+    fn perform(&self, operation: Operation, args: &mut [Val]) -> Outcome<Resolved> {
+        let cx = self.context();
+        Ok(Resolved::Value(match operation {
+            Operation::Binary(op) => cx.binary(op, &args[0], &args[1])?,
+            Operation::Unary(op) => cx.unary(op, &args[0])?,
+            Operation::Compare(op) => cx.compare(op, &args[0], &args[1])?.into(),
+            Operation::Truth => cx.truth(&args[0])?.into(),
+            Operation::Is(id) => cx.is_type(&args[0], id).into(),
+            Operation::CheckBound => cx.check_bound(&args[0]).map(|()| Val::NULL)?,
+
+            Operation::Call { function, with_me } => {
+                if let Some(owner) = cx.program().function(function).sole_receiver().filter(|_| !with_me) {
+                    cx.wake(&cx.singleton(owner)?)?;
+                }
+                return Ok(Resolved::Function(function));
+            }
+            Operation::CallMethod(name) => return cx.resolve_call(name, args),
+            Operation::CallValue => match args[0].function() {
+                Some(function) => return Ok(Resolved::Function(function)),
+                None => fail!("cannot call {}", cx.describe(&args[0])),
+            },
+            Operation::CallBuiltin(builtin) => cx.call_builtin(builtin, args)?,
+
+            Operation::GetField(name) => return cx.resolve_field(&args[0], name),
+            Operation::SetField(name) => cx.set_field(&args[0], name, &args[1]).map(|()| Val::NULL)?,
+            Operation::Admit(rule, name) => cx.admit(rule, name, &args[0]).map(|()| Val::NULL)?,
+            Operation::Make(class) => cx.instantiate(class, |slot| args.get(slot).cloned())?,
+            Operation::With(names) => cx.with(&args[0], names.into_iter().zip(args[1..].iter().cloned()))?,
+            Operation::MakeArray => cx.heap.array(args.iter().cloned())?,
+            Operation::MakeMap => cx.new_map(args)?,
+            Operation::MakeClosure(function) => {
+                cx.heap
+                    .object(Kind::Function, index_of(function) as u32, args.len() as u32, |slot| args[slot].clone())?
+            }
+            Operation::Payload(index) => cx.payload(&args[0], index)?,
+
+            Operation::Step => cx.meter.spend(1).map(|()| Val::NULL)?,
+            Operation::Try(handler) => self.with_thread(|thread| thread.stack.protect(handler)).map(|()| Val::NULL)?,
+            Operation::Rethrow { is_fatal } => match args[0].as_failure() {
+                Some(failure) => {
+                    return Err(Box::new(Failure { is_fatal: failure.is_fatal || is_fatal, ..failure.clone() }));
+                }
+                None => Val::NULL,
+            },
+            Operation::Rare(op) => self.rare(op, args)?,
+            Operation::Malformed(name) => fail!("malformed program: `{name}` cannot run here"),
+        }))
+    }
+
+    fn rare(&self, op: Rare, args: &mut [Val]) -> Outcome<Val> {
+        let cx = self.context();
+        match op {
+            Rare::Fail => {
+                let text = |index| args.get(index).and_then(Val::as_str).map(str::to_owned);
+                Err(Failure::script(text(0).unwrap_or_default()).maybe_help(text(1)))
+            }
+            Rare::NoMatch => cx.no_match(&args[0]),
+            Rare::Caught => match self.with_thread(|thread| thread.caught.take()) {
+                Some(failure) => Ok(cx.heap.failure(*failure)?),
+                None => Ok(Val::NULL),
+            },
+            Rare::Message => match args[0].as_failure() {
+                Some(failure) if failure.is_fatal => Err(Box::new(failure.clone())),
+                Some(failure) => {
+                    if failure.kind == RuntimeErrorKind::DepthLimit {
+                        self.with_thread(|thread| thread.stack.is_overflowing = false);
+                    }
+                    Ok(cx.heap.string(&failure.message)?)
+                }
+                None => Ok(Val::NULL),
+            },
+            Rare::Tag => cx.tag(&args[0]),
+            Rare::Cast(id) => cx.cast(&args[0], id),
+            Rare::Host(binding) => cx.host.call(cx, binding, args),
+            Rare::SetUp => cx.set_up(&args[0]).map(|()| Val::NULL),
+            Rare::CallParent(name) => {
+                let Some(parent) = args[0].declaration() else { return Err(cx.expected("a box", &args[0])) };
+                let resolved = cx.resolve_parent_call(parent, name, &mut args[1..])?;
+                cx.finish(resolved, &args[1..])
+            }
+        }
+    }
+}
+
+/// Copies the running instruction's operands to `args`, and readies the caches for its next run.
+#[inline(always)]
+fn decode(thread: &mut Thread, runtime: &Runtime, args: &mut HeapVec<Val>) -> Outcome<(Operation, Sink)> {
+    let Thread { code, stack, members, .. } = thread;
+    let (instr, frame) = (&code.instrs()[stack.pc], &stack.registers[stack.base..]);
+    let mut copied = if matches!(instr, Instr::Call { with_me: false, .. }) { args.push(Val::NULL) } else { Ok(()) };
+    let mut sink = Sink::Nowhere;
+    instr.visit(|field| match field {
+        Field::Read(reg) => copied = copied.and(args.push(frame[reg.index()].clone())),
+        Field::Constant(value) => copied = copied.and(args.push(value.clone())),
+        Field::Write(&reg) => sink = Sink::Register(Dst(reg)),
+        _ => {}
+    });
+    copied?;
+    let sink = instr.conditional_jump().map_or(sink, |(when, to)| Sink::Jump { when, to });
+    Ok((learn(operation_of(instr), members, runtime, args), sink))
+}
+
+/// Tells the cache what an operation asks of its first operand. A built-in that it knows needs no second look-up.
+#[inline(always)]
+fn learn(operation: Operation, members: &mut MemberCache, runtime: &Runtime, args: &[Val]) -> Operation {
+    let mut ask = |query| members.learn(runtime, &args[0], query);
+    let answer = match operation {
+        Operation::CallMethod(name) => ask(Query::Call(name)),
+        Operation::GetField(name) => ask(Query::Read(name)),
+        Operation::SetField(name) => ask(Query::Write(name)),
+        Operation::Is(id) => ask(Query::Is(id)),
+        Operation::With(ref names) => names.iter().fold(Answer::Unknown, |_, &name| ask(Query::With(name))),
+        _ => Answer::Unknown,
+    };
+    match answer {
+        Answer::Builtin(builtin) if builtin.signature().arity.contains(&(args.len() - 1)) => {
+            Operation::CallBuiltin(builtin)
+        }
+        Answer::Delegate(slot, method) => {
+            members.learn(runtime, &runtime.heap.slot(&args[0], slot.into()), Query::Call(method));
+            operation
+        }
+        _ => operation,
+    }
+}
+
+#[inline(always)]
+fn operation_of(instr: &Instr) -> Operation {
+    match *instr {
+        Instr::Add { .. } | Instr::AddK { .. } => Operation::Binary(BinaryOp::Add),
+        Instr::Sub { .. } | Instr::SubK { .. } => Operation::Binary(BinaryOp::Sub),
+        Instr::Mul { .. } | Instr::MulK { .. } => Operation::Binary(BinaryOp::Mul),
+        Instr::Div { .. } | Instr::DivK { .. } => Operation::Binary(BinaryOp::Div),
+        Instr::Rem { .. } | Instr::RemK { .. } => Operation::Binary(BinaryOp::Rem),
+        Instr::Bits { op, .. } | Instr::BitsK { op, .. } => Operation::Binary(op),
+        Instr::Unary { op, .. } => Operation::Unary(op),
+        Instr::Compare { op, .. } => Operation::Compare(op),
+        Instr::If { .. } => Operation::Truth,
+        Instr::IfEq { .. } | Instr::IfEqK { .. } => Operation::Compare(CompareOp::Eq),
+        Instr::IfLt { .. } | Instr::IfLtK { .. } => Operation::Compare(CompareOp::Lt),
+        Instr::IfLe { .. } | Instr::IfLeK { .. } => Operation::Compare(CompareOp::Le),
+        Instr::IfGtK { .. } => Operation::Compare(CompareOp::Gt),
+        Instr::IfGeK { .. } => Operation::Compare(CompareOp::Ge),
+        Instr::IfType { of, .. } | Instr::Is { of, .. } => Operation::Is(of),
+        Instr::CheckBound { .. } => Operation::CheckBound,
+
+        Instr::Call { function, with_me, .. } => Operation::Call { function, with_me },
+        Instr::CallMethod { name, .. }
+        | Instr::Length { name, .. }
+        | Instr::Get { name, .. }
+        | Instr::Set { name, .. }
+        | Instr::Has { name, .. }
+        | Instr::Push { name, .. }
+        | Instr::Pop { name, .. }
+        | Instr::Substring { name, .. }
+        | Instr::IndexOf { name, .. } => Operation::CallMethod(name),
+        Instr::CallValue { .. } => Operation::CallValue,
+        Instr::CallBuiltin { builtin, .. } => Operation::CallBuiltin(builtin),
+        Instr::Rare { op, .. } => Operation::Rare(op),
+
+        Instr::GetField { name, .. } => Operation::GetField(name),
+        Instr::SetField { name, .. } => Operation::SetField(name),
+        Instr::Admit { rule, name, .. } => Operation::Admit(rule, name),
+        Instr::Make { class, .. } => Operation::Make(class),
+        Instr::With { ref fields, .. } => Operation::With(fields.iter().map(|&(name, _)| name).collect()),
+        Instr::MakeArray { .. } => Operation::MakeArray,
+        Instr::MakeMap { .. } => Operation::MakeMap,
+        Instr::MakeClosure { function, .. } => Operation::MakeClosure(function),
+        Instr::Payload { index, .. } => Operation::Payload(index),
+
+        Instr::Step {} => Operation::Step,
+        Instr::Try { handler } => Operation::Try(handler),
+        Instr::Rethrow { fatal, .. } => Operation::Rethrow { is_fatal: fatal },
+        _ => Operation::Malformed(instr.name()),
+    }
+}

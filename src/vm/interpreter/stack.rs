@@ -1,0 +1,205 @@
+//! The frames of the calls under way. They are in vectors on the VM's heap, not on the native stack.
+
+use crate::runtime::{Failure, Heap, HeapVec, Outcome, Stop, Trace, Val};
+use crate::vm::bytecode::{Code, Dst, Entry, HALT, Label, Reg};
+
+/// The most registers of all frames together. It keeps their offsets within 32 bits.
+const MAX_REGISTERS: usize = (1 << 30) / size_of::<Val>();
+/// How many registers past the running frame stay ready for the next calls.
+const SPARE_REGISTERS: usize = 32;
+/// A stack that has grown past this many registers is given back when the host gets control.
+const KEPT_REGISTERS: usize = 4096;
+/// How much deeper than the limit the cleanups may call that run on the way out of too deep a recursion.
+const GRACE_DEPTH: usize = 1000;
+
+pub(super) struct Stack {
+    /// Every frame that has started fits in it. What lies past the running frame is left over from finished calls.
+    pub registers: HeapVec<Val>,
+    /// The running instruction, and where its frame starts.
+    pub pc: usize,
+    pub base: usize,
+    pub frames: HeapVec<Frame>,
+    pub handlers: HeapVec<Handler>,
+    /// The instructions that wait for a nested run, one for each frame that returns to [`HALT`].
+    suspended: HeapVec<usize>,
+    /// The length of `registers` after the last sweep.
+    swept_len: usize,
+    /// Whether an error for too deep a recursion is on its way to a `catch`.
+    pub is_overflowing: bool,
+}
+
+/// How to go on in a caller.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub resume: u32,
+    /// Where its frame starts in the stack.
+    pub base: Reg,
+    pub dst: Dst,
+    /// Whether its dead registers have been cleared, and so have those of all that called it.
+    pub is_swept: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Handler {
+    pub pc: usize,
+    pub base: usize,
+    pub depth: usize,
+}
+
+/// Where a nested run was started.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    pub pc: usize,
+    base: usize,
+    depth: usize,
+    pub handlers: usize,
+}
+
+impl Stack {
+    pub fn new(heap: &Heap) -> Self {
+        Self {
+            registers: HeapVec::new(heap),
+            pc: HALT,
+            base: 0,
+            frames: HeapVec::new(heap),
+            handlers: HeapVec::new(heap),
+            suspended: HeapVec::new(heap),
+            swept_len: 0,
+            is_overflowing: false,
+        }
+    }
+
+    /// Ends every call.
+    pub fn rewind(&mut self) {
+        if self.registers.capacity() > KEPT_REGISTERS {
+            *self = Self::new(self.registers.heap());
+        }
+        self.registers.truncate(0);
+        self.frames.truncate(0);
+        self.handlers.truncate(0);
+        self.suspended.truncate(0);
+        (self.pc, self.base, self.swept_len, self.is_overflowing) = (HALT, 0, 0, false);
+    }
+
+    /// The end of the running frame.
+    pub fn top(&self, code: &Code) -> usize {
+        self.base + code.origin(self.pc).top.0.index()
+    }
+
+    pub fn depth_allowed(&self, limit: usize) -> usize {
+        limit.saturating_add(if self.is_overflowing { GRACE_DEPTH } else { 0 })
+    }
+
+    /// Starts a call whose result goes to `dst`, after which the running frame goes on at `resume`.
+    pub fn enter(
+        &mut self,
+        code: &Code,
+        entry: Entry,
+        args: &[Val],
+        (resume, dst): (usize, Dst),
+        limit: usize,
+    ) -> Outcome<()> {
+        let callee = self.top(code);
+        let end = callee + entry.top.0.index();
+        if self.frames.len() >= self.depth_allowed(limit) || end > MAX_REGISTERS {
+            self.is_overflowing = true;
+            return Err(Failure::too_deep(self.frames.len().min(limit)));
+        }
+        if end > self.registers.len() {
+            // A sweep has to look at all that was added since the last, so that grows only as fast as it is used.
+            let spare = ((end - self.swept_len.min(end)) / 4).clamp(SPARE_REGISTERS, 4096);
+            self.registers.resize((end + spare).min(MAX_REGISTERS), Val::NULL)?;
+        }
+        self.frames.push(Frame { resume: resume as u32, base: Reg::new(self.base), dst, is_swept: false })?;
+        self.registers[callee..][..args.len()].clone_from_slice(args);
+        (self.pc, self.base) = (entry.pc as usize, callee);
+        Ok(())
+    }
+
+    /// Starts a call that returns to [`HALT`], in the middle of an instruction or from the host.
+    pub fn enter_nested(&mut self, code: &Code, entry: Entry, args: &[Val], limit: usize) -> Outcome<Mark> {
+        let mark = Mark { pc: self.pc, base: self.base, depth: self.frames.len(), handlers: self.handlers.len() };
+        self.suspended.reserve(1)?;
+        self.enter(code, entry, args, (HALT, Dst(code.origin(mark.pc).top.0)), limit)?;
+        self.suspended.push(mark.pc)?;
+        Ok(mark)
+    }
+
+    /// Ends that call, and takes the register that has its result if it returned.
+    pub fn leave_nested(&mut self, code: &Code, mark: Mark) -> Val {
+        self.suspended.pop();
+        self.frames.truncate(mark.depth);
+        self.handlers.truncate(mark.handlers);
+        (self.pc, self.base) = (mark.pc, mark.base);
+        let callee = self.top(code);
+        std::mem::take(&mut self.registers[callee])
+    }
+
+    /// Begins the protection of a `Try` that is the running instruction.
+    pub fn protect(&mut self, handler: Label) -> Result<(), Stop> {
+        self.handlers.push(Handler { pc: handler.target(self.pc), base: self.base, depth: self.frames.len() })
+    }
+
+    /// Goes to the innermost handler, if that is not among the first `outer`.
+    pub fn unwind(&mut self, outer: usize) -> bool {
+        let Some(&Handler { pc, base, depth }) = self.handlers[outer..].last() else { return false };
+        self.handlers.pop();
+        self.frames.truncate(depth);
+        (self.pc, self.base) = (pc, base);
+        true
+    }
+
+    /// Drops the values that nothing will read: those of finished calls, and those in dead registers.
+    pub fn sweep(&mut self, code: &Code) {
+        let top = self.top(code);
+        self.registers.truncate(top + SPARE_REGISTERS);
+        self.swept_len = self.registers.len();
+        for register in &mut self.registers[top..] {
+            register.set(Val::NULL);
+        }
+        clear_dead(&mut self.registers[self.base..top], code, self.pc);
+
+        let (mut suspended, mut end) = (self.suspended.iter().rev(), self.base);
+        for frame in self.frames.iter_mut().rev().take_while(|frame| !frame.is_swept) {
+            let base = frame.base.index();
+            clear_dead(&mut self.registers[base..end], code, frame.call(&mut suspended));
+            (frame.is_swept, end) = (true, base);
+        }
+    }
+
+    pub fn trace(&self, code: &Code) -> Trace {
+        let place = |pc| (code.origin(pc).function, code.origin(pc).pos);
+        let (mut outwards, mut inwards) = (self.suspended.iter().rev(), self.suspended.iter());
+        let callers = self.frames.iter().rev().map(|frame| frame.call(&mut outwards));
+        let calls = std::iter::once(self.pc).chain(callers).filter(|&pc| pc != HALT);
+        let innermost: Vec<_> = calls.map(place).take(Trace::CALLS_AT_EACH_END).collect();
+
+        let depth = self.frames.len().max(innermost.len());
+        let callers = self.frames.iter().map(|frame| frame.call(&mut inwards)).filter(|&pc| pc != HALT);
+        let mut outermost: Vec<_> =
+            callers.map(place).take(Trace::CALLS_AT_EACH_END.min(depth - innermost.len())).collect();
+        outermost.reverse();
+        Trace { innermost, outermost, depth }
+    }
+}
+
+impl Frame {
+    /// The instruction that the caller waits at. `suspended` has those of nested runs, in the order of the walk.
+    fn call<'a>(&self, suspended: &mut impl Iterator<Item = &'a usize>) -> usize {
+        match self.resume as usize {
+            HALT => suspended.next().copied().unwrap_or(HALT),
+            resume => resume - 1,
+        }
+    }
+}
+
+/// The instruction at `pc` has copies of its operands.
+fn clear_dead(frame: &mut [Val], code: &Code, pc: usize) {
+    let origin = code.origin(pc);
+    let Some(live) = code.live_registers(origin.function) else { return };
+    for (index, register) in frame.iter_mut().enumerate() {
+        if register.is_counted() && !live.outlasts(index, origin.point) {
+            register.set(Val::NULL);
+        }
+    }
+}
