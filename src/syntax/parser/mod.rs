@@ -119,7 +119,7 @@ enum Place {
 /// What the parser goes back to after an error.
 struct Checkpoint {
     context: Context,
-    heights: [usize; 4],
+    heights: [usize; 3],
 }
 
 /// The error is already among the problems.
@@ -137,7 +137,7 @@ impl<'a> Parser<'a> {
         problems: &'a mut Vec<Problem>,
     ) -> Self {
         let ParseBuffers { function, script, pending, lexing } = buffers;
-        pending.truncate([0; 4]);
+        pending.truncate(0, [0; 3]);
         let mut lexer = Lexer::new(text, symbols, problems, lexing);
         lexer.seek(chunk.start.offset);
         Self {
@@ -419,11 +419,11 @@ impl<'a> Parser<'a> {
     /// be older than the statement, since a function with an error is never lowered.
     #[inline(always)]
     fn recovering<T>(&mut self, checkpoint: &Checkpoint, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Option<T> {
-        let start = self.token().pos;
+        let (start, stmts) = (self.token().pos, self.pending.stmts.len());
         let result = parse(self);
         if result.is_err() {
             self.context = checkpoint.context;
-            self.pending.truncate(checkpoint.heights);
+            self.pending.truncate(stmts, checkpoint.heights);
             self.skip_broken(start);
         }
         result.ok()
@@ -461,12 +461,13 @@ impl Drop for Parser<'_> {
 }
 
 impl Pending {
+    /// Of the lists that are the same before each statement of a block.
     #[inline]
-    fn heights(&self) -> [usize; 4] {
-        [self.stmts.len(), self.exprs.len(), self.branches.len(), self.arms.len()]
+    fn heights(&self) -> [usize; 3] {
+        [self.exprs.len(), self.branches.len(), self.arms.len()]
     }
 
-    fn truncate(&mut self, [stmts, exprs, branches, arms]: [usize; 4]) {
+    fn truncate(&mut self, stmts: usize, [exprs, branches, arms]: [usize; 3]) {
         self.stmts.truncate(stmts);
         self.exprs.truncate(exprs);
         self.branches.truncate(branches);
