@@ -36,6 +36,11 @@ fn loops_behave_alike_every_way() {
     }
 }
 
+#[test]
+fn names_mean_what_the_generator_expects() {
+    (0..25).for_each(support::names_mean_what_is_expected);
+}
+
 /// Copies of `text` with a few bytes removed, repeated or replaced.
 fn mutants(text: &[u8], count: u64) -> impl Iterator<Item = Vec<u8>> {
     (0..count).map(move |seed| {

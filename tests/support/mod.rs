@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test binary and fuzz target uses a part")]
 
 use hakoc::{Compiler, Input, Limits, MemorySources, Observer, Options, Program, Route, Stages, Vm};
+use hakoc_perf::corpus::Namesakes;
 
 /// What a run printed, and its exit code or the message of its error.
 pub type Behaviour = (String, Result<u8, String>);
@@ -13,6 +14,10 @@ pub fn every_way() -> impl Iterator<Item = Options> {
     ways.map(|(route, promote)| Options { route, promote, verify: true, ..Options::default() })
 }
 
+pub fn compile(source: &str) -> Program {
+    Compiler::new().compile_str("test.hako", source).unwrap_or_else(|errors| panic!("{errors}"))
+}
+
 pub fn run(program: &Program, limits: Limits) -> Behaviour {
     let mut output = Vec::new();
     let result = Vm::new(program).output(&mut output).limits(limits).run();
@@ -21,8 +26,14 @@ pub fn run(program: &Program, limits: Limits) -> Behaviour {
 
 /// Runs a valid program every way and through MIR JSON, and gives the behaviour that all must agree on.
 pub fn behaviour(name: &str, text: &str) -> Behaviour {
+    behaviour_among(&[], name, text)
+}
+
+/// The same, for a program that imports from `files`, which are paths with their text.
+pub fn behaviour_among(files: &[(&str, &str)], name: &str, text: &str) -> Behaviour {
     let compile = |options| {
-        let compiled = Compiler::new().options(options).compile_str(name, text);
+        let sources: MemorySources = files.iter().copied().collect();
+        let compiled = Compiler::new().options(options).sources(sources).compile_str(name, text);
         compiled.unwrap_or_else(|errors| panic!("{name} with {options:?}:\n{errors}"))
     };
     let program = compile(Options::default());
@@ -36,6 +47,18 @@ pub fn behaviour(name: &str, text: &str) -> Behaviour {
     let loaded = loaded.unwrap_or_else(|errors| panic!("{name} through MIR JSON:\n{errors}"));
     assert_eq!(run(&loaded, Limits::default()), expected, "{name} through MIR JSON");
     expected
+}
+
+/// A generated program of many namesakes prints, every way, what its generator has worked out.
+pub fn names_mean_what_is_expected(seed: u64) {
+    let Namesakes { entry, modules, output } = Namesakes::generate(seed);
+    let files: Vec<_> = modules.iter().map(|file| (file.path.as_str(), file.text.as_str())).collect();
+    let (printed, result) = behaviour_among(&files, &format!("namesakes-{seed}.hako"), &entry.text);
+    let listing = || modules.iter().chain([&entry]).map(|file| format!("// {}\n{}", file.path, file.text));
+    for (printed, expected) in printed.lines().zip(output.lines()) {
+        assert_eq!(printed, expected, "seed {seed}:\n{}", listing().collect::<String>());
+    }
+    assert_eq!((result, printed), (Ok(0), output), "seed {seed}");
 }
 
 /// Runs a program that may not end.

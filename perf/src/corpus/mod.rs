@@ -2,6 +2,7 @@
 //!
 //! Every program is valid, ends quickly without an error, and prints digests of what it computes.
 //! A [`Recipe`] gives the same text on every machine. Each [`Profile`] is a weighted grammar in `grammars/`.
+//! [`Namesakes`] is a generator of its own, which also knows what its programs print.
 //!
 //! ```
 //! use hakoc_perf::corpus::{Profile, Recipe, Twin};
@@ -12,6 +13,7 @@
 //! ```
 
 mod grammar;
+mod namesakes;
 mod profile;
 mod program;
 mod scope;
@@ -23,6 +25,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+pub use namesakes::Namesakes;
 pub use profile::{Profile, Twin};
 pub(crate) use program::FUNCTIONS_PER_MODULE;
 
