@@ -74,11 +74,12 @@ impl Heap {
         let Some(header) = value.header() else { return Ok(()) };
         let cell = NonNull::from(header);
         if !header.has(Flags::ANNEXED) {
-            let (len, capacity) =
-                self.annexes.0.borrow().as_ref().map_or((0, 0), |table| (table.0.len(), table.0.capacity()));
+            let size = || self.annexes.0.borrow().as_ref().map_or((0, 0), |table| (table.0.len(), table.0.capacity()));
+            let (len, capacity) = size();
             if len == capacity || 16 * (len + 4) < capacity {
                 let mut resized = HeapMap::new(self);
-                resized.reserve(2 * len + 1)?;
+                // A refusal comes after a collection, which may have freed most of the annexed cells.
+                resized.reserve(2 * len + 1).or_else(|_| resized.reserve(2 * size().0 + 1))?;
                 for (cell, annex) in self.annexes.0.take().into_iter().flat_map(|table| table.0) {
                     resized.0.insert(cell, annex);
                 }
