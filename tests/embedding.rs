@@ -1,15 +1,12 @@
-//! The VM as a host uses it: calls, host functions, grants, limits and memory.
+//! The VM as a host uses it: calls, host functions, grants and limits.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
+mod support;
+
 use std::collections::BTreeMap;
 use std::io;
 
-use hakoc::{Compiler, Limits, Program, RuntimeError, RuntimeErrorKind, Value, Vm};
-
-fn compile(source: &str) -> Program {
-    Compiler::new().compile_str("test.hako", source).unwrap_or_else(|errors| panic!("{errors}"))
-}
+use hakoc::{Limits, RuntimeError, RuntimeErrorKind, Value, Vm};
+use support::compile;
 
 fn kind<T: std::fmt::Debug>(result: Result<T, RuntimeError>) -> RuntimeErrorKind {
     result.unwrap_err().kind
@@ -154,59 +151,6 @@ fn the_depth_limit_counts_calls() {
 }
 
 #[test]
-fn the_memory_limit_bounds_what_the_process_allocates() {
-    const LIMIT: usize = 1 << 20;
-    for source in [
-        "local s = \"x\"\n loop { s += s }",
-        "local s = \"x\"\n loop { s += \"y\" }",
-        "local s = \"xx\"\n loop { s = s.replace(\"x\", s) }",
-        "local a = []\n loop { a.push(1) }",
-        "local a = []\n loop { a = [a] }",
-        "local a = []\n loop { a.push(\"more than fourteen bytes \" + a.length()) }",
-        "local m = %{}\n loop { m.set(m.size(), 1) }",
-        "local f = null\n loop { f = fn() { return f } }",
-        "box Ring { }\n local last = null\n loop {\n local ring = new Ring()\n ring.next = [ring, last]\n last = ring\n }",
-        "local a = [1]\n loop i in 0..60 { a = [a, a] }\n print(a)",
-        "function down(n) { return down(n + 1) + 1 }\n down(0)",
-    ] {
-        let mut vm = Vm::new(&compile(source)).limits(Limits { memory: Some(LIMIT), ..Limits::default() });
-        let before = USAGE.get().0;
-        USAGE.set((before, before));
-        assert_eq!(kind(vm.run()), RuntimeErrorKind::MemoryLimit, "{source}");
-        assert!(USAGE.get().1 - before < 4 * LIMIT as isize, "{source}");
-    }
-}
-
-#[test]
-fn garbage_does_not_count_towards_the_memory_limit() {
-    let program = compile("loop i in 0..50000 { local row = [%{\"name\" => \"more than fourteen bytes \" + i}] }");
-    assert_eq!(Vm::new(&program).limits(Limits { memory: Some(100_000), ..Limits::default() }).run(), Ok(0));
-}
-
-#[test]
-fn dropping_a_vm_frees_its_cycles() {
-    let program = compile(
-        "box Node { }
-        static box Registry { all = [] }
-        loop i in 0..100 {
-            local node = new Node()
-            local map = %{\"node\" => node, \"name\" => \"more than fourteen bytes, and é \" + i}
-            node.parts = [map, Option::Some(node), fn() { return node }, weak node, Registry]
-            map.set(\"map\", map)
-            if i % 2 == 0 { Registry.all.push(node) }
-        }",
-    );
-    // The program keeps what it works out for its first VM.
-    Vm::new(&program).run().unwrap();
-    let before = USAGE.get().0;
-    let mut vm = Vm::new(&program);
-    assert_eq!(vm.run(), Ok(0));
-    assert!(USAGE.get().0 > before + 30_000);
-    drop(vm);
-    assert_eq!(USAGE.get().0, before);
-}
-
-#[test]
 fn a_closed_output_ends_the_run() {
     let (reader, writer) = io::pipe().unwrap();
     drop(reader);
@@ -223,68 +167,6 @@ fn one_program_runs_on_many_threads() {
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     });
     assert_eq!(results, [1, 2, 3].map(|n| Ok(Value::Int(n))));
-}
-
-thread_local! {
-    /// The bytes that this thread holds, and the most that it has held.
-    static USAGE: Cell<(isize, isize)> = const { Cell::new((0, 0)) };
-}
-
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-fn count(change: isize) {
-    let (held, peak) = USAGE.get();
-    USAGE.set((held + change, peak.max(held + change)));
-}
-
-#[allow(unsafe_code, reason = "an allocator cannot be written without it")]
-// SAFETY: every call goes on to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        count(layout.size() as isize);
-        // SAFETY: the caller's duties are the same.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        count(-(layout.size() as isize));
-        // SAFETY: the caller's duties are the same.
-        unsafe { System.dealloc(memory, layout) }
-    }
-}
-
-/// The bytes in use once `source` has run, and the most at any time, beyond those before.
-fn memory_of(source: &str) -> (isize, isize) {
-    let program = compile(source);
-    let before = USAGE.get().0;
-    USAGE.set((before, before));
-    let mut vm = Vm::new(&program);
-    assert_eq!(vm.run(), Ok(0));
-    (USAGE.get().0 - before, USAGE.get().1 - before)
-}
-
-#[test]
-fn finished_frames_do_not_pile_up_their_values() {
-    let (_, peak) = memory_of(
-        "function work() { local a = []  loop i in 0..100000 { a.push(i) }  return 0 }
-        function deep(n) { return n == 0 ? work() : 1 + deep(n - 1) }
-        loop i in 0..20 { deep((20 - i) * 3) }",
-    );
-    assert!(peak < 8 << 20, "{peak}");
-}
-
-#[test]
-fn joining_with_the_empty_string_copies_nothing() {
-    let (kept, _) = memory_of(
-        "static box Keep { copies = [] }
-        local text = \"x\"
-        loop i in 0..16 { text = text + text }
-        loop i in 0..100 { Keep.copies.push(\"\" + text + \"\") }",
-    );
-    assert!(kept < 1 << 20, "{kept}");
 }
 
 #[test]
