@@ -243,6 +243,75 @@ fn a_program_outside_the_working_directory_uses_its_own_manifest() {
     }
 }
 
+#[test]
+fn the_manifest_gives_defaults_for_the_environment() {
+    let manifest =
+        "modules.lib = 'lib.hako'\n[env]\nT_TEXT = 'é'\nT_ON = true\nT_OFF = false\nT_INT = 0x10\nT_FLOAT = 1.5";
+    let reads = ["TEXT", "ON", "OFF", "INT", "FLOAT", "ABSENT"].map(|name| format!("env.get('T_{name}')")).join(", ");
+    let (plain, importing) = (format!("print([{reads}])"), format!("using lib\nprint([{reads}])"));
+    let project =
+        Project::new(&[("hako.toml", manifest), ("lib.hako", ""), ("a.hako", &plain), ("b.hako", &importing)]);
+    for (entry, inputs) in [("a.hako", "a.hako hako.toml"), ("b.hako", "b.hako lib.hako hako.toml")] {
+        assert_eq!(project.run(&[entry]).1, "[é, 1, 0, 16, 1.5, void]\n");
+        let child = project.command(&[entry]).env("T_TEXT", "").env("T_ON", "mine").spawn().unwrap();
+        assert_eq!(finish(child).1, "[, mine, 0, 16, 1.5, void]\n");
+        assert_eq!(project.run(&["--emit-mir-json", "a.json", "--dep-info", "a.d", entry]).0, 0);
+        assert_eq!(project.read("a.d").lines().next().unwrap(), format!("a.json: {inputs}"));
+        assert_eq!(project.run(&["--mir-json-file", "a.json"]).1, "[é, 1, 0, 16, 1.5, void]\n");
+    }
+}
+
+#[test]
+fn a_malformed_env_table_is_an_error() {
+    for manifest in ["env = 1", "env.A = [1]", "env.A.B = 1", "env.A = 9223372036854775808", "[env"] {
+        let project = Project::new(&[("hako.toml", manifest), ("a.hako", "print(env.get('A'))")]);
+        let (code, output, errors) = project.run(&["a.hako"]);
+        assert!(code == 1 && output.is_empty() && errors.starts_with("error[E0302]"), "{manifest}: {errors}");
+    }
+}
+
+#[test]
+fn a_limit_ends_the_run_after_its_output() {
+    let project = Project::new(&[("a.hako", "print(1)\nlocal a = []\nloop i in 0..20000 { a = [a] }\nprint(2)")]);
+    for (flag, code, output, error) in [
+        ("--max-steps=1000", 1, "1\n", "error: the program exceeded its limit of 1000 steps"),
+        ("--max-memory=64KiB", 1, "1\n", "error: the program exceeded its limit of 65536 bytes of memory"),
+        ("--max-steps=30000", 0, "1\n2\n", ""),
+        ("--max-memory=8MB", 0, "1\n2\n", ""),
+    ] {
+        let result = project.run(&[flag, "a.hako"]);
+        assert_eq!((result.0, &*result.1, result.2.lines().next().unwrap_or("")), (code, output, error), "{flag}");
+    }
+    for flag in ["--max-steps=-1", "--max-memory=much"] {
+        assert_eq!(project.run(&[flag, "a.hako"]).0, 2, "{flag}");
+    }
+}
+
+#[test]
+fn checking_shows_warnings_and_still_succeeds() {
+    let source = "box A {\n f() { }\n f() { } }\nstatic box B { birth() { } }\nprint(1)";
+    let (code, output, errors) = Project::new(&[("a.hako", source)]).run(&["--check", "--format=json", "a.hako"]);
+    let warnings = json_lines(&errors).into_iter().map(|it| format!("{} {}", it["code"], it["location"]["line"]));
+    assert_eq!((code, output.as_str()), (0, ""));
+    assert_eq!(warnings.collect::<Vec<_>>(), [r#""W0001" 3"#, r#""W0002" 4"#]);
+}
+
+#[test]
+fn the_stack_of_a_deep_error_names_the_call_that_began_it() {
+    let source = "function ping(n) { return n == 0 ? 1 / n : pong(n - 1) + 1 }\nfunction pong(n) { return ping(n) + 1 }
+                  function origin() { return ping(50) + 1 }\norigin()";
+    let errors = Project::new(&[("a.hako", source)]).run(&["a.hako"]).2;
+    assert!(errors.contains("in 55 more calls") && errors.contains("in origin at a.hako:3:"), "{errors}");
+}
+
+#[test]
+fn a_closed_standard_error_does_not_stop_the_program() {
+    let project = Project::new(&[("a.hako", "error(\"unheard\")\nprint(\"finished\")\nreturn 3")]);
+    let (_, closed) = std::io::pipe().unwrap();
+    let (code, output, _) = finish(project.command(&["a.hako"]).stderr(closed).spawn().unwrap());
+    assert_eq!((code, output.as_str()), (3, "finished\n"));
+}
+
 /// Links, modes, descriptors and `#!`, which a shell sets up most briefly.
 #[cfg(unix)]
 mod unix {
@@ -252,6 +321,45 @@ mod unix {
     fn an_executable_script_receives_its_arguments() {
         let project = Project::new(&[("s.hako", "#!/usr/bin/env hakoc\nfunction main(args) { print(args) }")]);
         assert_eq!(project.shell("cat s.hako > s; chmod +x s; ./s one -v"), "[one, -v]\n");
+    }
+
+    #[test]
+    fn a_signal_flushes_the_output_shows_the_stack_and_ends_the_process() {
+        use std::os::unix::process::{CommandExt, ExitStatusExt};
+
+        // The file says that the program is under way, and unlike `error` it flushes nothing.
+        let source = "function spin() { print('started')  new FileBox().open('ready', 'w')  loop { } }\nspin()";
+        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+            let project = Project::new(&[("a.hako", source)]);
+            // The step limit only ends a test that would hang.
+            let mut command = project.command(&["--max-steps=500000000", "a.hako"]);
+            #[allow(unsafe_code, reason = "a test run under `nohup` or `&` inherits ignored signals")]
+            // SAFETY: `signal` is async-signal-safe.
+            unsafe {
+                command.pre_exec(move || {
+                    libc::signal(signal, libc::SIG_DFL);
+                    Ok(())
+                })
+            };
+            let mut child = command.spawn().unwrap();
+            while !project.path("ready").exists() {
+                assert_eq!(child.try_wait().unwrap(), None);
+                std::thread::sleep(std::time::Duration::from_millis(2));
+            }
+            assert_eq!(project.shell(&format!("kill -{signal} {}", child.id())), "");
+            let output = child.wait_with_output().unwrap();
+            let errors = String::from_utf8(output.stderr).unwrap();
+            assert_eq!((output.status.signal(), &output.stdout[..]), (Some(signal), &b"started\n"[..]));
+            assert!(errors.contains("in spin at a.hako:1:") && errors.contains("in <script> at a.hako:2:"), "{errors}");
+        }
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn memory_that_the_system_refuses_is_an_error_after_the_output() {
+        let project = Project::new(&[("a.hako", "print('before')  local s = 'x'  loop { s += s }")]);
+        let output = project.shell("ulimit -v 400000; hakoc a.hako; echo $?");
+        assert!(output.starts_with("before\nerror: out of memory") && output.ends_with("\n1\n"), "{output}");
     }
 
     #[test]

@@ -90,6 +90,12 @@ fn files_of_hakorune_and_of_earlier_releases_run() {
 }
 
 #[test]
+fn a_stored_file_keeps_the_defaults_of_its_manifest() {
+    let program = load(include_str!("mir_json/format-2/main.json"));
+    assert_eq!(Vm::new(&program).grant_environment().call("setting", &[]), Ok("stored".into()));
+}
+
+#[test]
 fn promoted_tests_are_written_as_their_operations() {
     let operations = |path: &Path, promote| {
         let program = Compiler::new().options(Options { promote, ..Options::default() }).compile_file(path).unwrap();
