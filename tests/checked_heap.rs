@@ -1,6 +1,8 @@
 //! Programs on a heap that takes each value from the system and collects at every chance. `.ci/run` runs this under
 //! valgrind, which then sees any use of a freed value and any leak.
 
+#[path = "support/edits.rs"]
+mod edits;
 #[path = "support/graphs.rs"]
 mod graphs;
 mod support;
@@ -23,11 +25,20 @@ fn programs_print_their_output() {
 #[test]
 fn random_graphs_keep_exactly_what_is_reachable() {
     let program = compile(graphs::SOURCE);
-    for seed in 0..3 {
+    for seed in 0..6 {
         let mut vm = Vm::new(&program).check_heap();
         for round in graphs::rounds(seed, 4, 30) {
             round.check(&mut vm, seed);
         }
+    }
+}
+
+#[test]
+fn values_that_share_memory_keep_their_contents() {
+    for seed in 0..8 {
+        let ((source, expected), mut output) = (edits::program(seed, 300), Vec::new());
+        assert_eq!(Vm::new(&compile(&source)).check_heap().output(&mut output).run(), Ok(0), "seed {seed}");
+        assert!(output == expected.as_bytes(), "seed {seed}");
     }
 }
 

@@ -170,6 +170,22 @@ fn one_program_runs_on_many_threads() {
 }
 
 #[test]
+fn fini_ends_a_file() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let program = compile(
+        "box Owner { file }
+        function opened(path) { local f = new FileBox()  f.open(path, \"w\")  f.write(\"kept\")  return f }
+        function direct(path) { local f = opened(path)  f.fini()  f.write(\"lost\") }
+        function owned(path) { local f = opened(path), o = new Owner()  o.file = f  o.fini()  f.write(\"lost\") }",
+    );
+    for function in ["direct", "owned"] {
+        let error = Vm::new(&program).grant_files().call(function, &[file.path().to_str().into()]).unwrap_err();
+        assert_eq!(error.message, "this `FileBox` is used after its `fini()`", "{function}");
+        assert_eq!(std::fs::read_to_string(&file).unwrap(), "kept");
+    }
+}
+
+#[test]
 fn a_failed_read_as_text_leaves_the_bytes() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, [0xff, 1]).unwrap();

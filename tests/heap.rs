@@ -2,6 +2,8 @@
 
 #[path = "support/counting.rs"]
 mod counting;
+#[path = "support/edits.rs"]
+mod edits;
 #[path = "support/graphs.rs"]
 mod graphs;
 mod support;
@@ -33,6 +35,14 @@ fn the_counted_bytes_are_those_of_the_allocator() {
             assert_eq!(uncounted(&vm), fixed, "seed {seed}");
         }
         assert_ne!(vm.memory(), first);
+    }
+}
+
+#[test]
+fn values_that_share_memory_keep_their_contents() {
+    for seed in 0..30 {
+        let (source, expected) = edits::program(seed, 400);
+        assert!(support::run(&compile(&source), Limits::default()) == (expected, Ok(0)), "seed {seed}");
     }
 }
 

@@ -89,6 +89,11 @@ fn an_alias_means_its_file_and_a_bare_name_the_nearest_box() {
     ] {
         assert_eq!(outcome(&files, source), expected, "{source}");
     }
+    // A computed name means what the literal would. MIR JSON has no files, so this holds for source only.
+    let source = "using a\nusing b\nprint([item().is('It' + 'em'), new Item().is('It' + 'em')])";
+    let program = Compiler::new().sources(MemorySources::from_iter(files)).compile_str("main.hako", source).unwrap();
+    assert_eq!(support::run(&program, Default::default()).0, "[false, true]\n");
+
     let twice = [files[0], files[1], ("main.hako", "using a as M\nusing b as M\nprint(M.f())")];
     assert_eq!(refusal(&twice).0, Code::Redeclared);
 }
