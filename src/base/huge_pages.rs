@@ -23,19 +23,20 @@ pub(crate) fn reserve<T>(buffer: &mut Vec<T>, additional: usize) -> Result<(), T
 }
 
 /// Makes room for a number of items that is only a guess. Room that stays unused costs nothing, except for the rest
-/// of a huge page, so the buffer gets only those that it is likely to use.
+/// of a huge page, so the buffer gets only those that it is likely to fill by three quarters.
 pub(crate) fn expect<T>(buffer: &mut Vec<T>, additional: usize) {
     let bytes = additional.saturating_mul(size_of::<T>());
+    let huge_pages = bytes.saturating_add(HUGE_PAGE / 4) / HUGE_PAGE;
     // Without the room, the buffer grows as it is filled.
-    if bytes < HUGE_PAGE / 4 * 3 {
+    if huge_pages == 0 {
         let _ = buffer.try_reserve(additional);
-    } else if bytes > 8 * HUGE_PAGE {
+    } else if huge_pages > 8 {
         let _ = reserve(buffer, additional);
     } else if reserve(buffer, 2 * additional).is_ok() {
-        // Beside so few, one more huge page for a slight overflow would be much waste.
+        // Beside so few, one more huge page for a short tail would be much waste.
         let spare = buffer.spare_capacity_mut().as_mut_ptr_range();
-        let overflow = spare.start.cast::<u8>().map_addr(|start| (start + bytes).next_multiple_of(HUGE_PAGE));
-        withdraw(overflow, spare.end.addr().saturating_sub(overflow.addr()));
+        let tail = spare.start.cast::<u8>().map_addr(|start| (start + bytes + HUGE_PAGE / 4) / HUGE_PAGE * HUGE_PAGE);
+        withdraw(tail, spare.end.addr().saturating_sub(tail.addr()));
     }
 }
 
@@ -59,7 +60,7 @@ fn advise(start: *mut u8, bytes: usize) {
 
 /// Takes the advice back, from the start of a page on.
 #[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
-#[allow(unsafe_code, reason = "it lowers the peak memory of a compilation on two threads by up to a tenth")]
+#[allow(unsafe_code, reason = "it lowers the peak memory of a compilation by up to a tenth")]
 fn withdraw(start: *mut u8, bytes: usize) {
     // SAFETY: As for `advise`.
     unsafe { libc::madvise(start.cast(), bytes, libc::MADV_NOHUGEPAGE) };

@@ -84,8 +84,10 @@ impl Pool {
         settings: Settings,
     ) -> Vec<Part> {
         let next = AtomicUsize::new(0);
+        // Many threads get uneven shares, and the huge pages that they leave half empty would add up.
+        let share = if threads > 2 { bytes / threads / 2 } else { bytes / threads };
         let work = |(index, (worker, shard)): (usize, (&mut Worker, &mut Shard))| {
-            worker.reserve_for_source(shard, bytes / threads);
+            worker.reserve_for_source(shard, share);
             while let Some(&task) = tasks.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let job = Job { task, source: &sources[task.file.index()], settings, watch: &mut Watch(None) };
                 let part = worker.compile(job, index, shard);
