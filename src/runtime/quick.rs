@@ -24,13 +24,19 @@ fn is_light_key(key: &Val) -> bool {
     Map::is_key(key) && (!key.is_counted() || key.as_str().is_some_and(|text| text.len() < 256))
 }
 
+/// A negative index turns into one that is past every array's end.
 #[inline(always)]
 pub(crate) fn get(receiver: &Val, key: &Val) -> Option<Val> {
     if let Some(array) = receiver.as_array() {
-        return array.get(key.as_int()?.try_into().unwrap_or(usize::MAX));
+        return array.get(key.as_int()? as usize);
     }
     let map = receiver.as_map().filter(|_| is_light_key(key))?;
     Some(map.try_borrow().ok()?.get(key).cloned().unwrap_or_default())
+}
+
+#[inline(always)]
+pub(crate) fn element(receiver: &Val, at: &Val, offset: i32) -> Option<Val> {
+    receiver.as_array()?.get(at.as_int()?.wrapping_add(offset.into()) as usize)
 }
 
 #[inline(always)]
@@ -42,7 +48,7 @@ pub(crate) fn has(receiver: &Val, key: &Val) -> Option<Val> {
 #[inline(always)]
 pub(crate) fn set(receiver: &Val, key: &Val, value: &Val) -> Option<Val> {
     if let Some(array) = receiver.as_array() {
-        array.replace(index(key)?, value)?;
+        array.replace(key.as_int()? as usize, value)?;
         return Some(Val::NULL);
     }
     let mut map = receiver.as_map().filter(|_| is_light_key(key))?.try_borrow_mut().ok()?;

@@ -73,6 +73,8 @@ instructions! {
     /// In any other case it does nothing, and the plain instructions for this follow.
     Repeat { inclusive: bool, counter: Reg, step: u32, limit: Reg, to: Label }
     RepeatK { inclusive: bool, counter: Reg, step: u32, to: Label, limit: Val }
+    /// Jumps by an integer, from `first` on. On any other value it does nothing, and the plain tests follow.
+    Switch { src: Reg, first: i32, to: Box<[Label]> }
     /// `kind` is the built-in part of the type.
     IfType { when: bool, kind: Option<Kind>, src: Reg, of: TypeId, to: Label }
     Is { kind: Option<Kind>, dst: Dst, src: Reg, of: TypeId }
@@ -110,6 +112,9 @@ instructions! {
     /// Gives a string's character at an integer, and passes over the instructions that do so by `substring`.
     /// On other operands it does nothing.
     Char { dst: Dst, text: Reg, at: Reg, over: Over }
+    /// The same shortcut for the sum and the `Get` that read an array's element at `at + offset`.
+    Element { dst: Dst, array: Reg, at: Reg, over: Over, offset: i32 }
+    CharAt { dst: Dst, name: Symbol, receiver: Reg, at: Reg }
     IndexOf { dst: Dst, name: Symbol, receiver: Reg, needle: Reg }
 
     GetField { dst: Dst, name: Symbol, object: Reg, cache: FieldCache }

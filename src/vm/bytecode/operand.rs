@@ -138,7 +138,7 @@ pub(in crate::vm) enum Field<'a> {
     Type(TypeId),
     Rare(Rare),
     Text(&'static str),
-    Number(u32),
+    Number(i64),
 }
 
 /// A field that code generation fills in late.
@@ -180,7 +180,8 @@ fields! {
     Symbol: |name| Field::Name(*name);
     FunctionId: |function| Field::Function(*function);
     BoxId: |id| Field::Box(*id);
-    u32: |number| Field::Number(*number);
+    u32: |number| Field::Number((*number).into());
+    i32: |number| Field::Number((*number).into());
     bool: |flag| Field::Text(if *flag { "yes" } else { "no" });
     UnaryOp: |op| Field::Text(op.text());
     BinaryOp: |op| Field::Text(op.text());

@@ -21,7 +21,12 @@ impl Selector<'_> {
             (Some(Builtin::Pop), 0) => Instr::Pop { dst, name, receiver: self.reg(operands[0]) },
             (Some(Builtin::ArrayGet), 1) => {
                 let [receiver, key] = self.regs(operands);
+                self.shortcut_to_element(dst, receiver, key);
                 Instr::Get { dst, name, receiver, key }
+            }
+            (Some(Builtin::CharAt), 1) => {
+                let [receiver, at] = self.regs(operands);
+                Instr::CharAt { dst, name, receiver, at }
             }
             (Some(Builtin::ArraySet), 2) => {
                 let [receiver, key, src] = self.regs(operands);
@@ -68,6 +73,22 @@ impl Selector<'_> {
         let line =
             Line { instr: Instr::Char { dst, text, at, over: Over(computed as u32 + 1) }, pos: self.pos, point: 0 };
         self.block.lines.insert(self.block.lines.len() - computed, line);
+    }
+
+    /// Puts a shortcut before the last instruction if it only computes `key` as a variable plus or minus a little.
+    fn shortcut_to_element(&mut self, dst: Dst, array: Reg, key: Reg) {
+        let (sum, at, offset) = match self.block.lines.last().map(|line| &line.instr) {
+            Some(Instr::AddK { dst, left, right }) => (dst.0, *left, right.as_int()),
+            Some(Instr::SubK { dst, left, right }) => (dst.0, *left, right.as_int().and_then(i64::checked_neg)),
+            _ => return,
+        };
+        if let Some(Ok(offset)) = offset.map(i32::try_from)
+            && sum == key
+            && self.usage.is_read_once(key)
+        {
+            let instr = Instr::Element { dst, array, at, over: Over(2), offset };
+            self.block.lines.insert(self.block.lines.len() - 1, Line { instr, pos: self.pos, point: 0 });
+        }
     }
 
     pub fn call_parent(&mut self, dst: Dst, name: Symbol, operands: &[Operand]) {

@@ -9,6 +9,7 @@ const MAX_COPIED: usize = 6;
 pub(super) fn lay_out(mut draft: Draft, top: Top, live: LiveRegisters) -> Body {
     skip_empty_blocks(&mut draft);
     draft.drop_unreachable();
+    super::switch::add_switches(&mut draft);
     let order: Vec<_> = (0..draft.blocks.len()).filter(|&block| !draft.blocks[block].lines.is_empty()).collect();
     let mut starts = vec![0; draft.blocks.len()];
     let mut lines = Vec::with_capacity(draft.blocks.iter().map(|block| block.lines.len()).sum());

@@ -10,6 +10,7 @@ mod control;
 mod layout;
 mod liveness;
 mod select;
+mod switch;
 mod usage;
 
 use std::ops::Range;

@@ -9,7 +9,7 @@
 use std::ptr::NonNull;
 
 use crate::runtime::Val;
-use crate::vm::bytecode::{Dst, Instr, Label, Reg, Source};
+use crate::vm::bytecode::{Dst, Instr, Label, Over, Reg, Source};
 
 /// An instruction, and the start of the frame that it runs in.
 #[derive(Clone, Copy)]
@@ -64,6 +64,21 @@ impl Place {
         unsafe {
             self.register(dst.0).set(value);
             self.next()
+        }
+    }
+
+    /// With a result, writes it and passes over the instructions that would compute it.
+    ///
+    /// # Safety
+    /// As for [`Self::give`], and `over` must be the instruction's.
+    #[inline(always)]
+    pub unsafe fn shortcut(self, dst: Dst, result: Option<Val>, over: Over) -> Self {
+        // SAFETY: the verifier has checked that an instruction follows those passed over.
+        unsafe {
+            match result {
+                Some(result) => Self { pc: self.pc.add(over.0 as usize), ..self }.give(dst, result),
+                None => self.next(),
+            }
         }
     }
 

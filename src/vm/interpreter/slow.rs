@@ -236,6 +236,7 @@ fn operation_of(instr: &Instr) -> Operation {
         | Instr::Push { name, .. }
         | Instr::Pop { name, .. }
         | Instr::Substring { name, .. }
+        | Instr::CharAt { name, .. }
         | Instr::IndexOf { name, .. } => Operation::CallMethod(name),
         Instr::CallValue { .. } => Operation::CallValue,
         Instr::CallBuiltin { builtin, .. } => Operation::CallBuiltin(builtin),
