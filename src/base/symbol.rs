@@ -52,6 +52,7 @@ known_symbols! {
     TRANSITION = "transition", TYPE = "type", USES = "uses", WILDCARD = "_", WITH = "with",
     // Names that later stages look for.
     ARRAY_PATTERN = "[..]", GET_INDEX = "[]", SET = "set", SET_INDEX = "[]=", HAS = "has", MAP_PATTERN = "{..}", SLICE = "slice",
+    TO_STRING = "toString", TO_STRING_ALIAS = "to_string",
     EMPTY = "", ENV = "env", HOSTBRIDGE = "hostbridge", INDEX_OF = "indexOf", LENGTH = "length",
     MAIN = "main", MAIN_BOX = "Main", MIR = "__mir__", SOME = "Option::Some", SUBSTRING = "substring",
 }

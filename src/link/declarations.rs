@@ -105,6 +105,15 @@ impl IntType {
         INT_TYPES.iter().position(|entry| entry.0 == name).map(|index| Self(index as u8))
     }
 
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        INT_TYPES.iter().map(|entry| entry.0)
+    }
+
+    /// Whether it leaves some integers out. Only such a type is checked; the others annotate, like `String`.
+    pub fn is_narrow(self) -> bool {
+        !self.holds(i64::MIN)
+    }
+
     pub fn name(self) -> &'static str {
         INT_TYPES[usize::from(self.0)].0
     }

@@ -68,6 +68,11 @@ impl Kind {
         NAMES.iter().find(|&&(kind, _)| kind == self).map_or("Failure", |(_, names)| names[0])
     }
 
+    /// Every name of every kind.
+    pub fn spellings() -> impl Iterator<Item = &'static str> {
+        NAMES.iter().flat_map(|(_, names)| *names).copied().chain(IntType::names())
+    }
+
     /// The kinds that have names.
     pub fn all() -> impl Iterator<Item = Self> {
         NAMES.into_iter().map(|(kind, _)| kind)

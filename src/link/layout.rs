@@ -81,7 +81,12 @@ impl Boxes {
 
     /// The method that a box has, inherits or delegates.
     pub fn method(&self, id: BoxId, name: Symbol) -> Option<Method> {
-        self.lineage(id).find_map(|id| self.own_method(id, name))
+        let alias = match name {
+            known::TO_STRING => Some(known::TO_STRING_ALIAS),
+            known::TO_STRING_ALIAS => Some(known::TO_STRING),
+            _ => None,
+        };
+        self.lineage(id).find_map(|id| self.own_method(id, name).or_else(|| self.own_method(id, alias?)))
     }
 
     pub fn own_method(&self, id: BoxId, name: Symbol) -> Option<Method> {

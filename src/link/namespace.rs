@@ -1,7 +1,10 @@
 //! Which declaration a name refers to, seen from a file.
 //!
 //! A bare name means the file's own declaration, else that of a direct import, else the last one loaded. A file's
-//! own aliases come before those, and other files' aliases after them.
+//! own aliases come before those, and other files' aliases after them. A declaration hides a built-in only in the
+//! files that import it, however indirectly.
+
+use std::collections::hash_map::Entry;
 
 use la_arena::{Arena, Idx};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -33,6 +36,12 @@ pub(crate) struct Namespace {
     imports: Vec<List<FileId>>,
     imported: Arena<FileId>,
     is_direct: FxHashSet<(FileId, FileId)>,
+    /// The built-in names that some file declares, and what hides each of them in which file.
+    contested: FxHashSet<Symbol>,
+    hiding: FxHashMap<(FileId, Symbol), Item>,
+    /// Each import as the imported file and its importer, sorted, and the files that a search has come to.
+    importers: Vec<(FileId, FileId)>,
+    reached: Vec<(FileId, Item)>,
 }
 
 impl Namespace {
@@ -45,6 +54,9 @@ impl Namespace {
         self.imports.clear();
         self.imported.clear();
         self.is_direct.clear();
+        self.contested.clear();
+        self.hiding.clear();
+        self.importers.clear();
     }
 
     /// Adds a declaration, in the order of loading. One without a file is built in.
@@ -75,6 +87,30 @@ impl Namespace {
         self.imports.push(List::collect(&mut self.imported, imports));
     }
 
+    /// Passes each declaration of a built-in name on to the files that import it. In each, the nearest counts.
+    pub(super) fn confine(&mut self, builtin: Symbol) {
+        self.reached.clear();
+        let links = self.declared.chain(builtin).map(|link| &self.declared.links[link]);
+        self.reached.extend(links.filter_map(|link| Some((link.file?, link.value))));
+        if self.reached.is_empty() || !self.contested.insert(builtin) {
+            return;
+        }
+        if self.importers.is_empty() {
+            self.importers.extend(self.is_direct.iter().map(|&(importer, imported)| (imported, importer)));
+            self.importers.sort_unstable();
+        }
+        let mut next = 0;
+        while let Some(&(file, item)) = self.reached.get(next) {
+            next += 1;
+            if let Entry::Vacant(entry) = self.hiding.entry((file, builtin)) {
+                entry.insert(item);
+                let rest = &self.importers[self.importers.partition_point(|&(imported, _)| imported < file)..];
+                let own = rest.iter().take_while(|&&(imported, _)| imported == file);
+                self.reached.extend(own.map(|&(_, importer)| (importer, item)));
+            }
+        }
+    }
+
     /// What a file itself declares under a name.
     pub(super) fn own(&self, file: FileId, name: Symbol) -> Option<Item> {
         self.declared.own(file, name)
@@ -84,7 +120,11 @@ impl Namespace {
     pub(super) fn declaration(&self, file: FileId, name: Symbol, in_view: InView) -> Option<Item> {
         self.own(file, name)
             .or_else(|| self.directly_imported(file, name))
-            .or_else(|| self.declared.last(name, in_view))
+            .or_else(|| self.hiding.get(&(file, name)).copied())
+            .or_else(|| {
+                let is_contested = self.contested.contains(&name);
+                self.declared.last(name, &mut |other| !is_contested && in_view(other))
+            })
     }
 
     /// The same, with aliases.

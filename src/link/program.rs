@@ -88,23 +88,31 @@ impl ProgramData {
     }
 
     /// The box or else the built-in type that a name stands for in a file, through any `type` and `brand`.
-    pub(super) fn nominal_type<'a>(
+    pub(super) fn nominal_type(&self, file: FileId, name: &str, in_view: InView) -> (Option<Kind>, Option<BoxId>) {
+        match self.underlying_type(file, name, in_view) {
+            (name, None) => (Kind::named(name), None),
+            (_, id) => (None, id),
+        }
+    }
+
+    /// The name that a chain of `type` and `brand` ends in, and the box that it declares.
+    pub(super) fn underlying_type<'a>(
         &'a self,
         mut file: FileId,
         mut name: &'a str,
         in_view: InView,
-    ) -> (Option<Kind>, Option<BoxId>) {
+    ) -> (&'a str, Option<BoxId>) {
         for _ in 0..MAX_NESTING {
             let Some(Item::Box(id)) = self.names.get(name).and_then(|name| self.namespace.item(file, name, in_view))
             else {
-                return (Kind::named(name), None);
+                return (name, None);
             };
             match self.namespace.synonym(id) {
                 Some((home, meaning)) => (file, name) = (home, &self.names[meaning]),
-                None => return (None, Some(id)),
+                None => return (name, Some(id)),
             }
         }
-        (None, None)
+        ("", None)
     }
 
     /// What `is` takes for a name in a file: a type, and the variants of that short name. The boxes go to `visit`.

@@ -76,7 +76,7 @@ pub(crate) fn push(runtime: &Runtime, receiver: &Val, value: &Val) -> Option<Val
 
 #[inline(always)]
 pub(crate) fn pop(receiver: &Val) -> Option<Val> {
-    receiver.as_array()?.pop()
+    receiver.as_array().filter(|array| !array.is_sparse())?.pop()
 }
 
 #[inline(always)]

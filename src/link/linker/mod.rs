@@ -20,6 +20,7 @@ use self::files::Findings;
 use self::members::MemberChecker;
 use self::tables::Tables;
 use self::view::View;
+use super::declarations::{FieldRule, IntType, MemberKind};
 use super::namespace::Item;
 use super::program::{Entry, ProgramData};
 use crate::base::{FileId, Problem, index_of, known};
@@ -41,6 +42,14 @@ impl Linker {
         view.order_files(files);
         tables.fill(files, view.order(), program, findings);
         inheritance::adopt_parents(&tables.heirs, files, view, program, findings);
+        for &(field, file, annotation) in &tables.annotated {
+            let in_view = &mut |other| view.reaches(file, other, files);
+            if let (name, None) = program.underlying_type(file, &program.names[annotation], in_view)
+                && let Some(exact) = IntType::named(name).filter(|exact| exact.is_narrow())
+            {
+                program.boxes.members[field].kind = MemberKind::Field(FieldRule::Exact(exact));
+            }
+        }
         program.boxes.lay_out(&program.functions);
 
         buffers.clear();

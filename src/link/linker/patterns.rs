@@ -134,7 +134,7 @@ impl Checker<'_> {
             return;
         }
 
-        self.find_fits(cases, requirements);
+        self.find_fits(cases, requirements, are_types);
         if are_types || !self.buffers.patterns.fits.is_empty() {
             let patterns = &mut self.buffers.patterns;
             patterns.known.extend(signature.map(|signature| (signature, patterns.known_types.len())));
@@ -204,7 +204,8 @@ impl Checker<'_> {
         case.qualified.is_none_or(|qualified| qualified == variant).then_some(variant)
     }
 
-    fn find_fits(&mut self, cases: &[Case], requirements: &[Requirement]) {
+    /// Arms that all name types are complete as they are, so they need not cover an enum to fit it.
+    fn find_fits(&mut self, cases: &[Case], requirements: &[Requirement], are_types: bool) {
         self.buffers.patterns.candidates.clear();
         self.buffers.patterns.fits.clear();
         let Some((rarest, _)) = self.rarest(cases) else { return };
@@ -213,7 +214,7 @@ impl Checker<'_> {
             let Some(subject) = self.program.boxes[variant].parent else { continue };
             if cases.iter().all(|case| self.variant_of(subject, case).is_some()) {
                 self.buffers.patterns.candidates.push(subject);
-                if self.has_shapes(subject, cases, requirements) && self.covers(subject, cases) {
+                if self.has_shapes(subject, cases, requirements) && (are_types || self.covers(subject, cases)) {
                     self.buffers.patterns.fits.push(subject);
                 }
             }

@@ -3,13 +3,16 @@
 use std::iter;
 use std::ops::Range;
 
+use la_arena::Idx;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::{Files, Findings, Import, Part};
 use crate::base::{Code, FileId, List, Pos, Problem, Symbol, nth};
 use crate::joinir::GraphMark;
 use crate::joinir::structured::{Need, Requirements};
-use crate::link::declarations::{BoxDef, BoxId, FieldRule, FunctionDef, FunctionId, IntType, Member, MemberKind};
+use crate::link::builtins::Builtin;
+use crate::link::declarations::{BoxDef, BoxId, FieldRule, FunctionDef, FunctionId, Member, MemberKind};
+use crate::link::kind::Kind;
 use crate::link::namespace::Item;
 use crate::link::program::ProgramData;
 use crate::mir::Lowered;
@@ -33,6 +36,8 @@ pub(super) struct Tables {
     variants: FxHashMap<(BoxId, Symbol), BoxId>,
     /// The name that each annotated field's type starts with.
     pub field_types: FxHashMap<(BoxId, Symbol), Symbol>,
+    /// Each annotated field, with its file and that name.
+    pub annotated: Vec<(Idx<Member>, FileId, Symbol)>,
     /// The default aliases that two imports of a file share, with where those stand.
     pub ambiguous_aliases: FxHashMap<(FileId, Symbol), [Pos; 2]>,
     bound_aliases: FxHashMap<(FileId, Symbol), (FileId, Pos, bool)>,
@@ -70,6 +75,14 @@ impl Tables {
         for file in (0..files.count() as u32).map(FileId) {
             program.namespace.add_imports(files.imports(file).iter().map(|import| import.file));
         }
+        let prelude = PRELUDE.iter().flat_map(|(name, variants)| [*name, variants[0].0, variants[1].0]);
+        let builtins = Builtin::names(Builtin::functions().chain(Builtin::constructors()));
+        // A lone file has nothing to keep its declarations from.
+        for name in prelude.chain(builtins).chain(Kind::spellings()).take_while(|_| order.len() > 1) {
+            if let Some(name) = program.names.get(name) {
+                program.namespace.confine(name);
+            }
+        }
         for &file in order {
             for import in files.imports(file) {
                 self.bind_alias(file, import, program, findings);
@@ -88,6 +101,7 @@ impl Tables {
         self.requirements.clear();
         self.variants.clear();
         self.field_types.clear();
+        self.annotated.clear();
         self.ambiguous_aliases.clear();
         self.bound_aliases.clear();
         self.empty_boxes.clear();
@@ -98,7 +112,11 @@ impl Tables {
     fn bind_alias(&mut self, file: FileId, import: &Import, program: &mut ProgramData, findings: &mut Findings) {
         let &Import { file: module, alias, is_named, pos } = import;
         // The last segment of a path must not hide what the file declares itself.
-        if !is_named && program.namespace.own(file, alias).is_some() {
+        if program.namespace.own(file, alias).is_some() {
+            if is_named && module != file {
+                let message = format!("`{}` is also declared in this file", &program.names[alias]);
+                findings.add(file, Problem::new(Code::Redeclared, pos, message).help("choose another alias"));
+            }
             return;
         }
         let (first, first_pos, is_first_named) =
@@ -259,14 +277,11 @@ impl Filler<'_> {
     }
 
     fn add_field(&mut self, name: Symbol, annotation: Option<Symbol>, pos: Pos) {
-        let mut rule = FieldRule::Any;
-        // A payload by position is no field.
-        let is_named = !self.program.names[name].starts_with(|first: char| first.is_ascii_digit());
-        if let (Some(id), Some(annotation), true) = (self.open_box, annotation, is_named) {
+        if let (Some(id), Some(file), Some(annotation)) = (self.open_box, self.file, annotation) {
             self.tables.field_types.insert((id, name), annotation);
-            rule = IntType::named(&self.program.names[annotation]).map_or(rule, FieldRule::Exact);
+            self.tables.annotated.push((nth(self.program.boxes.members.len()), file, annotation));
         }
-        self.add_member(name, MemberKind::Field(rule), pos);
+        self.add_member(name, MemberKind::Field(FieldRule::Any), pos);
     }
 
     fn add_member(&mut self, name: Symbol, kind: MemberKind, pos: Pos) {

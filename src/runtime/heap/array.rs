@@ -187,6 +187,18 @@ impl Array {
         }
     }
 
+    /// Whether most of a large storage is unused.
+    #[inline(always)]
+    pub fn is_sparse(&self) -> bool {
+        self.front_room() + self.capacity() > 16 * self.len() + 256
+    }
+
+    /// Gives back the storage that a drained array no longer needs.
+    #[inline]
+    pub fn trim(&self, heap: &Heap) -> Result<(), Stop> {
+        if self.is_sparse() { self.reshape(heap, 0, self.len() + 1) } else { Ok(()) }
+    }
+
     /// Drops the elements, and gives their memory back.
     pub fn clear(&self) {
         while self.pop().is_some() {}

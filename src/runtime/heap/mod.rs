@@ -139,8 +139,8 @@ impl Heap {
     /// Counts memory that the caller is about to take from the system, until the result is dropped.
     pub fn reserve(&self, bytes: usize) -> Result<Reservation, Stop> {
         self.make_room(bytes)?;
-        // What follows would abort if the system refused.
-        if bytes > GROWTH_PER_SWEEP && std::hint::black_box(Vec::<u8>::new().try_reserve_exact(2 * bytes)).is_err() {
+        // What follows would abort if the system refused. The allocator may have room left when the system has none.
+        if bytes > GROWTH_PER_SWEEP && memmap2::MmapMut::map_anon(2 * bytes).is_err() {
             return Err(self.refused_by_system());
         }
         self.reserved.set(self.reserved.get() + bytes);

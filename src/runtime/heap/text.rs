@@ -28,13 +28,21 @@ const MAX_OFFSET: usize = (u64::MAX >> OFFSET_SHIFT) as usize;
 const SHARED_FRACTION: usize = 4;
 
 /// The head of a cell whose bytes follow, and after those a [`CharIndex`] if any may be beyond ASCII.
-/// Bytes below `used` never change.
+/// Bytes that a string refers to never change.
 #[repr(C)]
 struct Buffer {
     header: Header,
     used: Cell<u32>,
     /// A multiple of [`ALIGN`].
     capacity: u32,
+}
+
+impl Buffer {
+    /// Whether a string that ends here may write what follows. Its only string may, unless an index describes that.
+    #[inline(always)]
+    fn is_free_from(&self, end: usize) -> bool {
+        self.used.get() as usize == end || (self.header.count.get() == 1 && !self.header.has(Flags::INDEXED))
+    }
 }
 
 /// A value that is a string. Positions count characters unless they are named as bytes.
@@ -299,7 +307,7 @@ impl<'a> Text<'a> {
             return Ok(Val::short(self.packed() | other.packed() << (8 * left), left + right, unicode));
         }
         let end = self.offset() + left;
-        let Some(buffer) = self.buffer().filter(|buffer| buffer.used.get() as usize == end) else {
+        let Some(buffer) = self.buffer().filter(|buffer| buffer.is_free_from(end)) else {
             return self.copy_and_join(heap, other, 0);
         };
         let is_indexed = buffer.header.has(Flags::INDEXED);
@@ -338,7 +346,7 @@ impl<'a> Text<'a> {
     #[inline(always)]
     pub fn order(self, other: Text<'_>) -> Ordering {
         if (self.0.tag() | other.0.tag()) & COUNTED != 0 {
-            return self.as_str().cmp(other.as_str());
+            return if self.0.is_identical(other.0) { Ordering::Equal } else { self.as_str().cmp(other.as_str()) };
         }
         // The first byte counts most. The length, in the place of the padding, tells `"a"` from `"a\0"`.
         let key = |text: Text<'_>| text.packed().swap_bytes() | u128::from((text.0.head() >> 8) as u8);

@@ -184,13 +184,14 @@ impl Val {
         unsafe { Self::from_words(self.head.get(), std::ptr::read_volatile(&self.body)) }
     }
 
-    /// Assigns `value`. Unlike `=`, it reads the old body only if that is counted.
+    /// Assigns `value`. Unlike `=`, it reads the old body only if that is counted, and frees it last.
     #[inline(always)]
     pub fn set(&mut self, value: Self) {
-        // SAFETY: dropping a value never unwinds, so the place is always filled again.
-        unsafe {
-            std::ptr::drop_in_place(self);
-            std::ptr::write(self, value);
+        if self.is_counted() {
+            drop(self.replace(value));
+        } else {
+            // SAFETY: the old value needs no drop.
+            unsafe { std::ptr::write(self, value) }
         }
     }
 

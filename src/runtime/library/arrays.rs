@@ -68,13 +68,15 @@ pub(super) fn insert(cx: Context, args: &[Val]) -> Outcome<Val> {
     Ok(Val::NULL)
 }
 
-pub(super) fn pop(_: Context, args: &[Val]) -> Outcome<Val> {
+pub(super) fn pop(cx: Context, args: &[Val]) -> Outcome<Val> {
+    receiver(args).trim(&cx.heap)?;
     Ok(receiver(args).pop().unwrap_or_default())
 }
 
 pub(super) fn remove(cx: Context, args: &[Val]) -> Outcome<Val> {
     let (array, index) = (receiver(args), index(cx, args)?);
     spend_on_shift(cx, array, index)?;
+    array.trim(&cx.heap)?;
     Ok(array.remove(index).unwrap_or_default())
 }
 

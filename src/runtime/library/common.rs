@@ -16,7 +16,7 @@ pub(super) fn to_string(cx: Context, args: &[Val]) -> Outcome<Val> {
 
 /// A literal name is resolved when the program is linked. Any other means what it would in the calling file.
 fn has_type(cx: Context, value: &Val, name: &Val) -> Outcome<bool> {
-    let (kind, boxes) = cx.program().computed_type(cx.engine.current_file()?, cx.scanned(name)?);
+    let (kind, boxes) = cx.program().computed_type(cx.engine.current_file()?, cx.name_text(name)?);
     Ok(cx.is_among(value, (kind, &boxes)))
 }
 

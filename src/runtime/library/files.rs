@@ -37,7 +37,7 @@ fn state<'v>(cx: Context, args: &'v [Val]) -> Outcome<RefMut<'v, FileState>> {
 fn open_file(cx: Context, path: &Val, options: &OpenOptions) -> Outcome<Option<File>> {
     /// `ENFILE` and `EMFILE`, which are the same on every Unix.
     const TOO_MANY_FILES: [i32; 2] = [23, 24];
-    let path = cx.scanned(path)?;
+    let path = cx.name_text(path)?;
     // The file may be a pipe that waits for a reader of the output, or be the output itself.
     cx.host.flush()?;
     let opened = options.open(path).or_else(|error| {
@@ -93,7 +93,7 @@ pub(super) fn read_path(cx: Context, args: &[Val]) -> Outcome<Val> {
 /// Gives 1 if the file could be opened, and else 0. `rw` creates a file that is missing; the rest are as in `fopen`.
 pub(super) fn open(cx: Context, args: &[Val]) -> Outcome<Val> {
     let mut options = OpenOptions::new();
-    match args.get(2).map_or(Ok("r"), |mode| cx.str(mode))? {
+    match args.get(2).map_or(Ok("r"), |mode| cx.name_text(mode))? {
         "r" | "rb" => options.read(true),
         "w" | "wb" => options.write(true).create(true).truncate(true),
         "a" | "ab" => options.append(true).create(true),
@@ -108,7 +108,7 @@ pub(super) fn open(cx: Context, args: &[Val]) -> Outcome<Val> {
 
 pub(super) fn exists(cx: Context, args: &[Val]) -> Outcome<Val> {
     state(cx, args)?;
-    Ok(Path::new(cx.scanned(&args[1])?).exists().into())
+    Ok(Path::new(cx.name_text(&args[1])?).exists().into())
 }
 
 pub(super) fn read(cx: Context, args: &[Val]) -> Outcome<Val> {

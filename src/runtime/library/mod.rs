@@ -105,4 +105,13 @@ impl Runtime {
         self.meter.spend_on_bytes(text.len())?;
         Ok(text)
     }
+
+    /// A path or a name. Its length is bounded, as the system and messages take copies outside the heap.
+    fn name_text<'v>(&self, argument: &'v Val) -> Outcome<&'v str> {
+        const MAX_BYTES: usize = 64 << 10;
+        match self.scanned(argument)? {
+            name if name.len() <= MAX_BYTES => Ok(name),
+            _ => Err(super::Failure::script(format!("a path or a name may have at most {MAX_BYTES} bytes"))),
+        }
+    }
 }

@@ -23,7 +23,7 @@ pub(super) fn panic(cx: Context, args: &[Val]) -> Outcome<Val> {
 
 /// What the program has set, else what the process has, else the manifest's default.
 pub(super) fn variable(cx: Context, args: &[Val]) -> Outcome<Val> {
-    let name = cx.scanned(&args[0])?;
+    let name = cx.name_text(&args[0])?;
     if let Some(value) = cx.variables.borrow().get(&args[0]) {
         return Ok(value.clone());
     }
@@ -39,7 +39,7 @@ pub(super) fn variable(cx: Context, args: &[Val]) -> Outcome<Val> {
 
 /// `null` unsets it.
 pub(super) fn set_variable(cx: Context, args: &[Val]) -> Outcome<Val> {
-    cx.scanned(&args[0])?;
+    cx.name_text(&args[0])?;
     let value = if args[1].is_null() { Val::NULL } else { cx.text_of(&args[1])? };
     cx.variables.borrow_mut().insert(&args[0], value)?;
     Ok(Val::NULL)

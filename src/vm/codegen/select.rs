@@ -6,6 +6,7 @@ use crate::base::{BinaryOp, Constant, Pos, Symbol, did_you_mean, known};
 use crate::joinir::{Block, BlockId, Inst, LocalId, Op, Operand, OperandKind, Probe, Skip, Terminator, ValueId};
 use crate::link::{BoxId, Function, Kind, ME, TypeId};
 use crate::runtime::{Runtime, Stop, Val, probe};
+use crate::syntax::FunctionKind;
 use crate::vm::bytecode::{CharTable, Dst, Instr, Label, Rare, Reg, Source, Top};
 
 /// Stands for the size of the frame until registers are allocated.
@@ -88,6 +89,9 @@ impl<'a> Selector<'a> {
         if let Some(owner) = self.constant_me.filter(|_| self.reads_me) {
             let value = self.singleton(owner);
             self.emit(Instr::Load { dst: self.dst(ME), value });
+        } else if self.reads_me && matches!(self.function.def.kind, FunctionKind::Free | FunctionKind::Script) {
+            // The caller passes no `me`, so the register has what an earlier call left.
+            self.emit(Instr::Load { dst: self.dst(ME), value: Val::NULL });
         }
         for (value, reg) in std::mem::take(&mut self.hoisted) {
             self.emit(Instr::Load { dst: Dst(reg), value });
@@ -222,10 +226,7 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn binary(&mut self, op: BinaryOp, dst: Dst, mut left: Operand, mut right: Operand) {
-        if op == BinaryOp::Mul && left.as_constant().is_some() {
-            (left, right) = (right, left);
-        }
+    fn binary(&mut self, op: BinaryOp, dst: Dst, left: Operand, right: Operand) {
         let left = self.reg(left);
         let instr = match (op, self.source(right)) {
             (BinaryOp::Add, Source::Reg(right)) => Instr::Add { dst, left, right },
