@@ -116,7 +116,8 @@ fn an_arm_takes_only_the_values_that_its_match_fits() {
         ("Ok(n) if n > 1 => n, Ok(n) => 0, Err(n) => 0", "02-----"),
         ("Ok => 1, Err => 0, Pending => 0", "--1----"),
         ("Integer(n) => n, Plus => 0", "---3---"),
-        ("Integer(n) => n", "----4--"),
+        // Arms that all name types need not cover an enum.
+        ("Integer(n) => n", "---34--"),
         ("Base(it) => 1", "-----1-"),
         ("FakeBox(it) => 1", "-------"),
         ("Point { x } => x", "------5"),
