@@ -1,10 +1,9 @@
 //! Bytecode as text.
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Write};
 
 use super::bytecode::{Field, Instr, Rare, Reg};
 use super::codegen::generate;
-use crate::base::separated;
 use crate::link::{Kind, Program, TypeId};
 use crate::runtime::{Runtime, Val};
 
@@ -12,27 +11,29 @@ impl Program {
     /// The listing of every function's bytecode, as a VM without limits or host functions would generate it.
     pub fn bytecode(&self) -> impl Display + use<'_> {
         fmt::from_fn(|f| {
-            let runtime = Runtime::new(self, 0);
+            let (runtime, mut text) = (Runtime::new(self, 0), String::new());
             for (nth, function) in self.functions().enumerate() {
                 let body = generate(&runtime, &|_| None, function).map_err(|_| fmt::Error)?;
                 let gap = if nth == 0 { "" } else { "\n" };
                 writeln!(f, "{gap}fn {}/{}, {} registers", function.name(), function.arity(), body.top.0.index())?;
                 for (pc, instr) in body.instrs.iter().enumerate() {
-                    Line { f, runtime: &runtime, pc }.write(instr)?;
+                    Line { f: &mut text, runtime: &runtime, pc }.write(instr)?;
                 }
+                f.write_str(&text)?;
+                text.clear();
             }
             Ok(())
         })
     }
 }
 
-struct Line<'a, 'f> {
-    f: &'a mut Formatter<'f>,
+struct Line<'a> {
+    f: &'a mut String,
     runtime: &'a Runtime,
     pc: usize,
 }
 
-impl Line<'_, '_> {
+impl Line<'_> {
     fn write(&mut self, instr: &Instr) -> fmt::Result {
         let mut digits = itoa::Buffer::new();
         let number = digits.format(self.pc);
@@ -70,7 +71,7 @@ impl Line<'_, '_> {
             Field::Over(over) => self.numbered("-> ", self.pc + 1 + over.0 as usize),
             Field::Constant(value) => self.constant(value),
             Field::Name(name) | Field::Rare(Rare::CallParent(name)) => write!(self.f, ".{}", self.runtime.name(name)),
-            Field::Function(id) => program.function(id).name().fmt(self.f),
+            Field::Function(id) => write!(self.f, "{}", program.function(id).name()),
             Field::Box(id) => self.f.write_str(program.box_name(id)),
             Field::Type(id) => self.alternatives(id),
             Field::Rare(Rare::Cast(id)) => self.f.write_str("Cast ").and_then(|()| self.alternatives(id)),
@@ -83,13 +84,15 @@ impl Line<'_, '_> {
     fn alternatives(&mut self, id: TypeId) -> fmt::Result {
         let program = self.runtime.program();
         let (kind, boxes) = program.meanings.parts(id);
-        separated(self.f, kind.map(Kind::name).into_iter().chain(boxes.iter().map(|&id| program.box_name(id))), " | ")
+        let names: Vec<_> =
+            kind.map(Kind::name).into_iter().chain(boxes.iter().map(|&id| program.box_name(id))).collect();
+        self.f.write_str(&names.join(" | "))
     }
 
     fn constant(&mut self, value: &Val) -> fmt::Result {
         match value.kind() {
             Kind::Null => self.f.write_str("null"),
-            Kind::Bool => (value.body() != 0).fmt(self.f),
+            Kind::Bool => write!(self.f, "{}", value.body() != 0),
             Kind::Int => self.numbered("", value.body() as i64),
             Kind::Float => write!(self.f, "{:?}", f64::from_bits(value.body())),
             Kind::String => write!(self.f, "{:?}", value.as_str().unwrap_or_default()),

@@ -26,7 +26,7 @@ pub(super) fn budget(draft: &Draft) -> usize {
 }
 
 /// A read or a write of a register.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 struct Mention {
     reg: Reg,
     point: u32,
@@ -64,7 +64,8 @@ impl Liveness {
     pub fn new(draft: &mut Draft) -> Self {
         let (mut tracer, mentions) = Tracer::new(draft);
         let everywhere = Span(0, tracer.nodes.last().map_or(0, |node| node.last));
-        let mut liveness = Self { spans: Vec::new(), of: vec![0..0; draft.registers], undefined: Vec::new() };
+        let mut liveness =
+            Self { spans: Vec::with_capacity(mentions.len()), of: vec![0..0; draft.registers], undefined: Vec::new() };
         for mentions in mentions.chunk_by(|a, b| a.reg == b.reg) {
             let (reg, start) = (mentions[0].reg, liveness.spans.len());
             let is_traced = !draft.pinned.contains(&reg.index()) && tracer.trace(reg, mentions);
@@ -88,28 +89,47 @@ impl Liveness {
     }
 }
 
+/// A counting sort. It keeps each register's mentions in the order of their points.
+fn by_register(mentions: &[Mention], registers: usize) -> Vec<Mention> {
+    let mut ends = vec![0; registers];
+    mentions.iter().for_each(|mention| ends[mention.reg.index()] += 1);
+    for reg in 1..registers {
+        ends[reg] += ends[reg - 1];
+    }
+    let mut sorted = mentions.to_vec();
+    for &mention in mentions.iter().rev() {
+        ends[mention.reg.index()] -= 1;
+        sorted[ends[mention.reg.index()]] = mention;
+    }
+    sorted
+}
+
 impl Tracer {
     fn new(draft: &mut Draft) -> (Self, Vec<Mention>) {
-        let mut mentions: Vec<_> =
-            (0..draft.params).map(|reg| Mention { reg: Reg::new(reg), point: ENTRY, block: 0 }).collect();
-        let (mut nodes, mut edges) = (Vec::with_capacity(draft.blocks.len()), Vec::new());
+        let mut mentions = Vec::with_capacity(4 * draft.registers);
+        mentions.extend((0..draft.params).map(|reg| Mention { reg: Reg::new(reg), point: ENTRY, block: 0 }));
+        let (mut nodes, mut edges) =
+            (Vec::with_capacity(draft.blocks.len()), Vec::with_capacity(2 * draft.blocks.len()));
         let mut point = 0;
         for (block, contents) in (0..).zip(&mut draft.blocks) {
             let first = point;
             for line in &mut contents.lines {
                 point += 2;
                 line.point = point;
+                let first_mention = mentions.len();
                 line.instr.visit(|field| match field {
                     Field::Read(&reg) => mentions.push(Mention { reg, point, block }),
                     Field::Write(&reg) => mentions.push(Mention { reg, point: point + 1, block }),
                     Field::Label(to) => edges.push((to.block() as u32, block, matches!(line.instr, Instr::Try { .. }))),
                     _ => {}
                 });
+                // The result is named first, but written last.
+                mentions[first_mention..].sort_by_key(|mention| mention.point);
             }
             point += 2;
             nodes.push(Node { first, last: point - 1, ..Node::default() });
         }
-        mentions.sort_unstable_by_key(|mention| (mention.reg.bytes() as u64) << 32 | u64::from(mention.point));
+        let mentions = by_register(&mentions, draft.registers);
         edges.sort_unstable();
         let mut start = 0;
         for group in edges.chunk_by(|a, b| a.0 == b.0) {

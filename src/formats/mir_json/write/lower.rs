@@ -167,6 +167,9 @@ impl<'a> Writer<'a> {
             (Meaning::MethodOf(owner), _) => return self.call_static(dst, owner, self.text(name), arguments),
             (Meaning::Box(_brand), &[value]) => return copy(dst, self.register(value)),
             (Meaning::Builtin(Builtin::Exit | Builtin::Panic), _) => Callee::Extern { name: self.text(name).into() },
+            (Meaning::Builtin(_), _) if self.names.is_declared(self.text(name)) => {
+                Callee::Extern { name: self.text(name).into() }
+            }
             _ => Callee::Global { name: self.resolved(Role::Callee, name).into() },
         };
         call(dst, callee, self.registers(arguments))

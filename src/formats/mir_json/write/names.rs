@@ -64,6 +64,11 @@ impl<'a> Names<'a> {
         def.kind == BoxKind::Instance && (def.parent.is_some() || self.initialised.contains(&id))
     }
 
+    /// Whether a bare call of this name would find something of the program's. The entry file sees all of that.
+    pub fn is_declared(&self, name: &str) -> bool {
+        self.program.names.get(name).and_then(|name| self.program.namespace.find(FileId::default(), name)).is_some()
+    }
+
     /// The function that a box has or inherits as a method.
     pub fn method(&self, id: BoxId, name: &str) -> Option<FunctionId> {
         self.program.boxes.function(id, self.program.names.get(name)?)
