@@ -165,6 +165,17 @@ impl Namespace {
         self.synonyms.get(&id).copied()
     }
 
+    /// What may have misled a program about a box of this name.
+    pub fn pitfall(&self, name: Symbol) -> Option<&'static str> {
+        match (self.declared.count(name), self.empty_aliases.count(name)) {
+            (2.., _) => Some("that name is declared more than once, and each declaration is a type of its own"),
+            (0, 1..) => {
+                Some("this alias stands for no box, as its file has neither one of that name nor just one static box")
+            }
+            _ => None,
+        }
+    }
+
     /// Every name of a declaration or an alias, to suggest one.
     pub fn names(&self) -> impl Iterator<Item = Symbol> {
         [&self.declared, &self.aliases, &self.empty_aliases].into_iter().flat_map(|chains| chains.last.keys()).copied()

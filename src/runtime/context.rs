@@ -61,7 +61,12 @@ impl Deref for Context<'_> {
 impl Runtime {
     #[cold]
     pub fn expected(&self, what: &str, found: &Val) -> Box<Failure> {
-        Failure::script(format!("expected {what}, found {}", self.describe(found)))
+        Failure::script(format!("expected {what}, found {}", self.describe(found))).maybe_help(self.pitfall(found))
+    }
+
+    pub(super) fn pitfall(&self, found: &Val) -> Option<String> {
+        let program = self.program();
+        program.namespace.pitfall(program.boxes[found.as_object()?.class()].name).map(str::to_owned)
     }
 }
 

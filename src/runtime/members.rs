@@ -69,7 +69,8 @@ impl Runtime {
             (known::GET_INDEX, _) => Failure::script(format!("cannot index {found}")),
             (known::SET_INDEX, _) => Failure::script(format!("cannot assign to an element of {found}")),
             (_, name) => {
-                Failure::script(format!("{found} has no {what} `{name}`")).maybe_help(did_you_mean(name, near))
+                let help = did_you_mean(name, near).or_else(|| self.pitfall(receiver));
+                Failure::script(format!("{found} has no {what} `{name}`")).maybe_help(help)
             }
         }
     }

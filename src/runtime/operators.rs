@@ -173,7 +173,8 @@ impl Context<'_> {
     /// The error of a `match` that has no arm for a value.
     pub fn no_match(self, value: &Val) -> Outcome<Val> {
         if !matches!(value.kind(), Kind::Bool | Kind::Int | Kind::Float | Kind::String) {
-            fail!("no arm of this `match` takes {}", self.describe(value));
+            let message = format!("no arm of this `match` takes {}", self.describe(value));
+            return Err(Failure::script(message).maybe_help(self.pitfall(value)));
         }
         fail!("no arm of this `match` takes `{}`", self.text_of(value)?.as_str().unwrap_or_default())
     }

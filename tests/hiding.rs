@@ -1,0 +1,47 @@
+//! A declaration hides a built-in name only in the files that import it.
+
+mod support;
+
+use hakoc::{Code, Compiler, MemorySources, Program, Vm};
+
+const LIBRARY: &str = "static box Library {
+  unwrap(value) { return match value { Some(x) => x, None => 0 } }
+  report() { return [me.unwrap(Option::None), Result::Ok(3), \"x\" is String, new MapBox().size(), error(\"x\")] }
+}";
+const RIVALS: &str = "enum Option { None, Verbose }\nenum Result { Ok, Bad }\nbox String { }
+box MapBox { size() { return 9 } }\nfunction error(text) { return \"mine\" }\n";
+
+fn compile(files: &[(&str, &str)]) -> Result<Program, hakoc::Diagnostics> {
+    Compiler::new().sources(files.iter().copied().collect::<MemorySources>()).compile_file("main.hako")
+}
+
+#[test]
+fn a_library_keeps_its_built_ins_and_an_importer_gets_what_it_imports() {
+    let own = "print([Result::Ok, \"x\" is String, new MapBox().size(), error(\"x\")])";
+    for imports in [RIVALS, "using \"rivals.hako\"\n", "using \"between.hako\"\n"] {
+        let main = format!("{imports}using \"library.hako\"\nprint(Library.report())\n{own}");
+        let between = ("between.hako", "using \"rivals.hako\"");
+        let program = compile(&[("main.hako", &main), ("library.hako", LIBRARY), ("rivals.hako", RIVALS), between]);
+        let (program, mut json) = (program.unwrap(), Vec::new());
+        program.write_mir_json(&mut json).unwrap();
+        for program in [Program::from_mir_json("main.json", str::from_utf8(&json).unwrap()).unwrap(), program] {
+            let expected = "[0, Result::Ok(3), true, 0, void]\n[Result::Ok, false, 9, mine]\n";
+            assert_eq!(support::run(&program, Default::default()), (expected.to_owned(), Ok(0)), "{imports}");
+        }
+    }
+}
+
+#[test]
+fn an_alias_cannot_hide_the_files_own_box() {
+    let main = "using \"library.hako\" as Own\nstatic box Own { }";
+    assert_eq!(compile(&[("main.hako", main), ("library.hako", LIBRARY)]).unwrap_err()[0].code, Code::Redeclared);
+}
+
+#[test]
+fn an_error_says_when_a_name_is_not_what_it_seems() {
+    let other = ("other.hako", "box Node { }\nfunction take(value) { return value as Node }");
+    for (main, help) in [("box Node { }\ntake(new Node())", "more than once"), ("Other.take(1)", "stands for no box")] {
+        let program = compile(&[("main.hako", &format!("using \"other.hako\" as Other\n{main}")), other]).unwrap();
+        assert!(Vm::new(&program).run().unwrap_err().render(false).contains(help), "{main}");
+    }
+}
