@@ -45,3 +45,14 @@ fn an_error_says_when_a_name_is_not_what_it_seems() {
         assert!(Vm::new(&program).run().unwrap_err().render(false).contains(help), "{main}");
     }
 }
+
+#[test]
+fn mir_json_refuses_a_computed_name_that_it_cannot_place() {
+    let other = ("other.hako", "box Node { }\nfunction test(value, name) { return value.is(name) }");
+    let main = ("main.hako", "using \"other.hako\"\nbox Node { }\nprint(test(new Node(), \"Node\"))");
+    let (program, mut json) = (compile(&[main, other]).unwrap(), Vec::new());
+    assert_eq!(support::run(&program, Default::default()).0, "false\n");
+    program.write_mir_json(&mut json).unwrap();
+    let loaded = Program::from_mir_json("main.json", str::from_utf8(&json).unwrap()).unwrap();
+    assert!(Vm::new(&loaded).run().unwrap_err().message.starts_with("several types are named `Node`"));
+}

@@ -40,6 +40,8 @@ pub(crate) struct ProgramData {
     /// The defaults for the program's environment variables.
     pub environment: Vec<(String, String)>,
     pub makes_weak: bool,
+    /// Whether it was stored by a compiler that kept namesakes apart, without the files that tell them apart.
+    pub has_merged_files: bool,
     /// By function, once it is asked for.
     pub(super) weak_watchers: OnceLock<Vec<bool>>,
 }

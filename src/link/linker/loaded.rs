@@ -21,6 +21,7 @@ pub(crate) enum TypeNames {
 /// The boxes, the functions and the namespace must be filled in.
 pub(crate) fn link_loaded(program: &mut ProgramData, type_names: TypeNames) {
     program.boxes.lay_out(&program.functions);
+    program.has_merged_files = type_names != TypeNames::AsWritten;
     let mut scratch = Vec::new();
     for id in (0..program.functions.len()).map(nth) {
         let def = program.functions[id];

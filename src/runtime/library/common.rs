@@ -3,7 +3,7 @@
 use super::numbers;
 use crate::link::{Member, MemberKind};
 use crate::runtime::context::Context;
-use crate::runtime::failure::{Outcome, fail};
+use crate::runtime::failure::{Failure, Outcome, fail};
 use crate::runtime::heap::Val;
 
 pub(super) fn null(_: Context, _: &[Val]) -> Outcome<Val> {
@@ -16,8 +16,14 @@ pub(super) fn to_string(cx: Context, args: &[Val]) -> Outcome<Val> {
 
 /// A literal name is resolved when the program is linked. Any other means what it would in the calling file.
 fn has_type(cx: Context, value: &Val, name: &Val) -> Outcome<bool> {
-    let (kind, boxes) = cx.program().computed_type(cx.engine.current_file()?, cx.name_text(name)?);
-    Ok(cx.is_among(value, (kind, &boxes)))
+    let (program, name) = (cx.program(), cx.name_text(name)?);
+    let (kind, boxes) = program.computed_type(cx.engine.current_file()?, name);
+    let holds = cx.is_among(value, (kind, &boxes));
+    if holds && program.has_merged_files && boxes.iter().filter(|&&id| program.box_name(id) == name).count() > 1 {
+        let message = format!("several types are named `{name}`, and MIR JSON does not say which one this file means");
+        return Err(Failure::script(message).help("write the name as a literal"));
+    }
+    Ok(holds)
 }
 
 pub(super) fn is(cx: Context, args: &[Val]) -> Outcome<Val> {
