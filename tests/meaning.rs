@@ -45,6 +45,7 @@ fn mistakes_that_the_compiler_can_see_are_refused() {
         ),
         ("static box Config { port\n static { me.port = 80 } }", Code::Unsupported, "`static { }` is not supported"),
         ("record Size { w: i64 }\nlocal w = 4\nlocal s = Size { w }", Code::Syntax, "the field `w` has no value"),
+        ("record Size { w: i64, h: i64 }\nlocal s = Size { w: 1, h = 2 }", Code::Syntax, "expected `:`, found `=`"),
         (
             "box Node { weak parent\n f() { me.parent = 42 } }",
             Code::NotAssignable,

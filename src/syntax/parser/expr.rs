@@ -279,7 +279,7 @@ impl Parser<'_> {
     pub(super) fn key(&mut self) -> Parse<()> {
         let token = self.token();
         let key = if self.eat(Kind::String) { token.value() } else { Constant::string(self.word("a field")?.0) };
-        if token.kind == Kind::Name && !self.at(Kind::Colon) {
+        if token.kind == Kind::Name && matches!(self.token().kind, Kind::Comma | Kind::CloseBrace) {
             let name = &self.lexer.symbols[token.word()];
             let problem = Problem::new(Code::Syntax, token.pos, format!("the field `{name}` has no value"));
             return Err(self.report(problem.help(format!("write `{name}: {name}`"))));
