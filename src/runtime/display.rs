@@ -2,8 +2,8 @@
 
 use super::classes::State;
 use super::context::Context;
-use super::failure::{Failure, Outcome};
-use super::heap::{Array, HeapMap, Object, TextBuilder, Val};
+use super::failure::{Failure, Outcome, Stop};
+use super::heap::{Array, Heap, HeapMap, Object, TextBuilder, Val};
 use super::members::Target;
 use crate::base::limits::MAX_NESTING;
 use crate::link::{Builtin, Kind, Method};
@@ -11,15 +11,26 @@ use crate::link::{Builtin, Kind, Method};
 /// The methods by which a box gives its own text, in order of preference.
 const DISPLAY_METHODS: [&str; 4] = ["toString", "to_string", "str", "stringify"];
 
+/// The text of a string, an integer or a boolean.
+#[inline(always)]
+pub(super) fn simple_text(heap: &Heap, value: &Val) -> Option<Result<Val, Stop>> {
+    match value.kind() {
+        Kind::String => Some(Ok(value.clone())),
+        Kind::Int => Some(heap.digits(value.body() as i64)),
+        Kind::Bool => Some(heap.string(truth_text(value))),
+        _ => None,
+    }
+}
+
+fn truth_text(boolean: &Val) -> &'static str {
+    if boolean.body() == 0 { "false" } else { "true" }
+}
+
 impl Context<'_> {
     /// A value as a string, as `toString()` gives it.
     #[inline]
     pub fn text_of(self, value: &Val) -> Outcome<Val> {
-        match value.kind() {
-            Kind::Int => Ok(self.heap.digits(value.body() as i64)?),
-            Kind::String => Ok(value.clone()),
-            _ => Page::new(self, false).of(value),
-        }
+        simple_text(&self.heap, value).map_or_else(|| Page::new(self, false).of(value), |text| Ok(text?))
     }
 
     /// The text of a value that is a map's key, which has to tell it from other values.
@@ -76,7 +87,7 @@ impl<'a> Page<'a> {
         }
         let written = match value.kind() {
             Kind::Null => self.text.push("void"),
-            Kind::Bool => self.text.push(if value.body() == 0 { "false" } else { "true" }),
+            Kind::Bool => self.text.push(truth_text(value)),
             Kind::Int => self.text.push(itoa::Buffer::new().format(value.body() as i64)),
             Kind::Float => self.text.push_display(f64::from_bits(value.body())),
             Kind::String => self.text.push(value.as_str().unwrap_or_default()),

@@ -2,6 +2,7 @@
 //!
 //! `None` leaves the call to the full method, and then nothing has changed.
 
+use super::display::simple_text;
 use super::heap::{Map, Val};
 use super::state::Runtime;
 use super::{library, operators};
@@ -95,12 +96,16 @@ pub(crate) fn index_of(runtime: &Runtime, receiver: &Val, needle: &Val) -> Optio
     library::find(&runtime.meter, receiver.as_text()?, needle.as_str()?.as_bytes(), 0).ok().map(Val::from)
 }
 
-/// `+` on numbers, or on a string and a string or an integer.
+/// `+` on numbers, or on a string and a string, an integer or a boolean.
 #[inline(never)]
 pub(crate) fn add(runtime: &Runtime, left: &Val, right: &Val) -> Option<Val> {
-    let Some(left) = left.as_text() else { return operators::arithmetic(BinaryOp::Add, left, right) };
-    let digits = right.as_int().map(|int| runtime.heap.digits(int)).transpose().ok()?;
-    left.join(&runtime.heap, digits.as_ref().unwrap_or(right).as_text()?).ok()
+    let heap = &runtime.heap;
+    match (left.as_text(), right.as_text()) {
+        (Some(left), Some(right)) => left.join(heap, right).ok(),
+        (Some(left), None) => left.join(heap, simple_text(heap, right)?.ok()?.as_text()?).ok(),
+        (None, Some(right)) => simple_text(heap, left)?.ok()?.as_text()?.join(heap, right).ok(),
+        (None, None) => operators::arithmetic(BinaryOp::Add, left, right),
+    }
 }
 
 #[inline(always)]

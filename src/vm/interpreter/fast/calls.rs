@@ -153,7 +153,10 @@ impl Loop<'_> {
         };
         let part = |slot: usize| Some(object.slots().get(slot)?.get());
         let (receiver, function) = match self.members.get(object.shape().get(), Query::Call(name)) {
-            Answer::Function(function) => (receiver.clone(), function),
+            // SAFETY: as the caller vouches.
+            Answer::Function(function) => {
+                return unsafe { self.enter(at, index_of(function), (dst, self.top(at)), 0, args) };
+            }
             Answer::Slot(slot, _) => {
                 part(slot as usize).and_then(|closure| Some((closure.clone(), closure.function()?)))?
             }
