@@ -1,7 +1,6 @@
 //! Turns a signal to stop into an interrupt of the VM, so that what the program has printed is not lost.
 
-// The safe wrappers cannot leave an ignored signal alone, and would start a thread for every run.
-#![allow(unsafe_code)]
+#![allow(unsafe_code, reason = "the safe wrappers can neither tell an ignored signal nor cut a read short")]
 
 use std::ffi::c_int;
 use std::sync::OnceLock;

@@ -5,7 +5,10 @@
 //! code, and gives it a safe interface on one condition: **nothing that a heap has allocated outlives it**. The
 //! runtime owns its heap, drops it last, and lets no value out.
 
-#![allow(unsafe_code, reason = "tagged words and free lists; see docs/performance.md for what they gain")]
+#![allow(
+    unsafe_code,
+    reason = "with its own cells, a box of two fields takes 48 bytes and not 80, and `binary_trees` a quarter less time"
+)]
 
 mod annex;
 mod array;
