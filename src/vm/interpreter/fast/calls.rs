@@ -153,8 +153,8 @@ impl Loop<'_> {
         };
         let part = |slot: usize| Some(object.slots().get(slot)?.get());
         let (receiver, function) = match self.members.get(object.shape().get(), Query::Call(name)) {
-            // SAFETY: as the caller vouches.
             Answer::Function(function) => {
+                // SAFETY: as the caller vouches.
                 return unsafe { self.enter(at, index_of(function), (dst, self.top(at)), 0, args) };
             }
             Answer::Slot(slot, _) => {
