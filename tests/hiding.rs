@@ -2,7 +2,7 @@
 
 mod support;
 
-use hakoc::{Code, Compiler, MemorySources, Program, Vm};
+use hakoc::{Code, Program, Vm};
 
 const LIBRARY: &str = "static box Library {
   unwrap(value) { return match value { Some(x) => x, None => 0 } }
@@ -12,7 +12,7 @@ const RIVALS: &str = "enum Option { None, Verbose }\nenum Result { Ok, Bad }\nbo
 box MapBox { size() { return 9 } }\nfunction error(text) { return \"mine\" }\n";
 
 fn compile(files: &[(&str, &str)]) -> Result<Program, hakoc::Diagnostics> {
-    Compiler::new().sources(files.iter().copied().collect::<MemorySources>()).compile_file("main.hako")
+    support::compiler(files).compile_file("main.hako")
 }
 
 #[test]
@@ -21,13 +21,9 @@ fn a_library_keeps_its_built_ins_and_an_importer_gets_what_it_imports() {
     for imports in [RIVALS, "using \"rivals.hako\"\n", "using \"between.hako\"\n"] {
         let main = format!("{imports}using \"library.hako\"\nprint(Library.report())\n{own}");
         let between = ("between.hako", "using \"rivals.hako\"");
-        let program = compile(&[("main.hako", &main), ("library.hako", LIBRARY), ("rivals.hako", RIVALS), between]);
-        let (program, mut json) = (program.unwrap(), Vec::new());
-        program.write_mir_json(&mut json).unwrap();
-        for program in [Program::from_mir_json("main.json", str::from_utf8(&json).unwrap()).unwrap(), program] {
-            let expected = "[0, Result::Ok(3), true, 0, void]\n[Result::Ok, false, 9, mine]\n";
-            assert_eq!(support::run(&program, Default::default()), (expected.to_owned(), Ok(0)), "{imports}");
-        }
+        let files = [("library.hako", LIBRARY), ("rivals.hako", RIVALS), between];
+        let expected = "[0, Result::Ok(3), true, 0, void]\n[Result::Ok, false, 9, mine]\n";
+        assert_eq!(support::behaviour_among(&files, "main.hako", &main), (expected.to_owned(), Ok(0)), "{imports}");
     }
 }
 
@@ -50,9 +46,8 @@ fn an_error_says_when_a_name_is_not_what_it_seems() {
 fn mir_json_refuses_a_computed_name_that_it_cannot_place() {
     let other = ("other.hako", "box Node { }\nfunction test(value, name) { return value.is(name) }");
     let main = ("main.hako", "using \"other.hako\"\nbox Node { }\nprint(test(new Node(), \"Node\"))");
-    let (program, mut json) = (compile(&[main, other]).unwrap(), Vec::new());
+    let program = compile(&[main, other]).unwrap();
     assert_eq!(support::run(&program, Default::default()).0, "false\n");
-    program.write_mir_json(&mut json).unwrap();
-    let loaded = Program::from_mir_json("main.json", str::from_utf8(&json).unwrap()).unwrap();
+    let loaded = support::through_mir_json("main.json", &program);
     assert!(Vm::new(&loaded).run().unwrap_err().message.starts_with("several types are named `Node`"));
 }

@@ -2,12 +2,11 @@
 
 mod support;
 
-use hakoc::{Code, Compiler, MemorySources};
+use hakoc::Code;
 
 /// The first error of compiling `main.hako`, which is the last of the files.
 fn refusal(files: &[(&str, &str)]) -> (Code, String) {
-    let mut compiler = Compiler::new().sources(files.iter().copied().collect::<MemorySources>());
-    let errors = compiler.compile_file("main.hako").expect_err(files[files.len() - 1].1);
+    let errors = support::compiler(files).compile_file("main.hako").expect_err(files[files.len() - 1].1);
     errors.iter().map(|error| (error.code, error.message.clone())).next().unwrap()
 }
 
@@ -92,7 +91,7 @@ fn an_alias_means_its_file_and_a_bare_name_the_nearest_box() {
     }
     // A computed name means what the literal would. MIR JSON has no files, so this holds for source only.
     let source = "using a\nusing b\nprint([item().is('It' + 'em'), new Item().is('It' + 'em')])";
-    let program = Compiler::new().sources(MemorySources::from_iter(files)).compile_str("main.hako", source).unwrap();
+    let program = support::compiler(&files).compile_str("main.hako", source).unwrap();
     assert_eq!(support::run(&program, Default::default()).0, "[false, true]\n");
 
     let twice = [files[0], files[1], ("main.hako", "using a as M\nusing b as M\nprint(M.f())")];

@@ -7,10 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hakoc::{Compiler, Declared, Input, MemorySources, Observer, Sources};
-
-fn compiler(files: &[(&str, &str)]) -> Compiler {
-    Compiler::new().sources(files.iter().copied().collect::<MemorySources>())
-}
+use support::compiler;
 
 fn prints(files: &[(&str, &str)]) -> String {
     let program = compiler(files).compile_file("main.hako").unwrap_or_else(|errors| panic!("{errors}"));

@@ -27,13 +27,12 @@ pub enum Failure {
 impl Failure {
     /// Tells the user, and gives the exit code.
     pub fn report(self, format: Format) -> u8 {
-        let styled = is_styled(&io::stderr());
         match &self {
             // The reader has all that it wants.
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
             Self::Run(error) if error.kind == RuntimeErrorKind::Output(io::ErrorKind::BrokenPipe) => return 0,
             Self::Compile(diagnostics) => tell_all(format, diagnostics),
-            Self::Run(error) => tell(format, error, || error.render(styled)),
+            Self::Run(error) => tell(format, error, || error.render(is_styled(&io::stderr()))),
             _ => tell(format, &serde_json::json!({ "message": self.to_string() }), || format!("error: {self}\n")),
         }
         1

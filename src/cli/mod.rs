@@ -104,14 +104,12 @@ fn use_program(program: &Program, args: &Args) -> Result<u8, Failure> {
         return output::write(path, |out| program.write_mir_json(out)).map(|()| 0);
     }
     let Some(stage) = args.emit() else { return run(program, args) };
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    match stage {
+    let listing = |out: &mut dyn Write| match stage {
         Emit::Bytecode => write!(out, "{}", program.bytecode()),
         Emit::Dot => write!(out, "{}", program.dot()),
         _ => write!(out, "{}", program.mir()),
-    }
-    .and_then(|()| out.flush())
-    .map_err(Failure::Output)?;
+    };
+    replace::fill(io::stdout().lock(), &listing).map_err(Failure::Output)?;
     Ok(0)
 }
 

@@ -10,6 +10,9 @@ use super::declarations::{BoxDef, BoxId, FieldRule, FunctionDef, FunctionId, Mem
 use crate::base::{Symbol, index_of, known, nth};
 use crate::syntax::FunctionKind;
 
+/// The methods by which a box gives its own text, in order of preference.
+pub(crate) const DISPLAY_METHODS: [&str; 4] = ["toString", "to_string", "str", "stringify"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Field {
     Stored(u32, FieldRule),

@@ -7,14 +7,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtins::{Builtin, Effects};
 use super::declarations::{FunctionId, MemberKind};
+use super::layout::DISPLAY_METHODS;
 use super::meaning::{Meaning, Role};
 use super::program::{Function, ProgramData};
 use crate::base::index_of;
 use crate::joinir::{Op, Operand, Terminator};
 use crate::syntax::FunctionKind;
 
-/// The methods that run without being named at the place that causes it.
-const IMPLICIT_METHODS: [&str; 8] = ["birth", "fini", "get", "set", "toString", "to_string", "str", "stringify"];
+/// The methods that run without being named at the place that causes it, as do those for display.
+const IMPLICIT_METHODS: [&str; 4] = ["birth", "fini", "get", "set"];
 
 /// Calls are followed by name alone, which takes in every receiver.
 #[derive(Default)]
@@ -33,7 +34,7 @@ pub(super) fn find(program: &ProgramData) -> Vec<bool> {
     let observers = Builtin::all().filter(|builtin| builtin.signature().effects.contains(Effects::SEES_DEATHS));
     let (mut waiting, mut seen) = (Vec::from_iter(Builtin::names(observers)), FxHashSet::default());
     while let Some(name) = waiting.pop() {
-        if IMPLICIT_METHODS.contains(&name) {
+        if IMPLICIT_METHODS.contains(&name) || DISPLAY_METHODS.contains(&name) {
             return vec![true; watches.len()];
         }
         if !seen.insert(name) {

@@ -6,10 +6,7 @@ use super::failure::{Failure, Outcome, Stop};
 use super::heap::{Array, Heap, HeapMap, Object, TextBuilder, Val};
 use super::members::Target;
 use crate::base::limits::MAX_NESTING;
-use crate::link::{Builtin, Kind, Method};
-
-/// The methods by which a box gives its own text, in order of preference.
-const DISPLAY_METHODS: [&str; 4] = ["toString", "to_string", "str", "stringify"];
+use crate::link::{Builtin, DISPLAY_METHODS, Kind, Method};
 
 /// The text of a string, an integer or a boolean.
 #[inline(always)]

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Write};
 
 use super::bytecode::{Field, Instr, Rare, Reg};
 use super::codegen::generate;
+use crate::base::separated;
 use crate::link::{Kind, Program, TypeId};
 use crate::runtime::{Runtime, Val};
 
@@ -84,9 +85,8 @@ impl Line<'_> {
     fn alternatives(&mut self, id: TypeId) -> fmt::Result {
         let program = self.runtime.program();
         let (kind, boxes) = program.meanings.parts(id);
-        let names: Vec<_> =
-            kind.map(Kind::name).into_iter().chain(boxes.iter().map(|&id| program.box_name(id))).collect();
-        self.f.write_str(&names.join(" | "))
+        let names = || kind.map(Kind::name).into_iter().chain(boxes.iter().map(|&id| program.box_name(id)));
+        write!(self.f, "{}", fmt::from_fn(|f| separated(f, names(), " | ")))
     }
 
     fn constant(&mut self, value: &Val) -> fmt::Result {

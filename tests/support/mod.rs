@@ -14,6 +14,11 @@ pub fn every_way() -> impl Iterator<Item = Options> {
     ways.map(|(route, promote)| Options { route, promote, verify: true, ..Options::default() })
 }
 
+/// A compiler that reads `files`, which are paths with their text.
+pub fn compiler(files: &[(&str, &str)]) -> Compiler {
+    Compiler::new().sources(files.iter().copied().collect::<MemorySources>())
+}
+
 pub fn compile(source: &str) -> Program {
     Compiler::new().compile_str("test.hako", source).unwrap_or_else(|errors| panic!("{errors}"))
 }
@@ -29,11 +34,10 @@ pub fn behaviour(name: &str, text: &str) -> Behaviour {
     behaviour_among(&[], name, text)
 }
 
-/// The same, for a program that imports from `files`, which are paths with their text.
+/// The same, for a program that imports from `files`.
 pub fn behaviour_among(files: &[(&str, &str)], name: &str, text: &str) -> Behaviour {
     let compile = |options| {
-        let sources: MemorySources = files.iter().copied().collect();
-        let compiled = Compiler::new().options(options).sources(sources).compile_str(name, text);
+        let compiled = compiler(files).options(options).compile_str(name, text);
         compiled.unwrap_or_else(|errors| panic!("{name} with {options:?}:\n{errors}"))
     };
     let program = compile(Options::default());
@@ -41,12 +45,16 @@ pub fn behaviour_among(files: &[(&str, &str)], name: &str, text: &str) -> Behavi
     for options in every_way() {
         assert_eq!(run(&compile(options), Limits::default()), expected, "{name} with {options:?}");
     }
+    let loaded = through_mir_json(name, &program);
+    assert_eq!(run(&loaded, Limits::default()), expected, "{name} through MIR JSON");
+    expected
+}
+
+pub fn through_mir_json(name: &str, program: &Program) -> Program {
     let mut json = Vec::new();
     program.write_mir_json(&mut json).expect("a vector takes any bytes");
     let loaded = Program::from_mir_json(name, str::from_utf8(&json).expect("JSON is text"));
-    let loaded = loaded.unwrap_or_else(|errors| panic!("{name} through MIR JSON:\n{errors}"));
-    assert_eq!(run(&loaded, Limits::default()), expected, "{name} through MIR JSON");
-    expected
+    loaded.unwrap_or_else(|errors| panic!("{name} through MIR JSON:\n{errors}"))
 }
 
 /// A generated program of many namesakes prints, every way, what its generator has worked out.

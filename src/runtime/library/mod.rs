@@ -111,7 +111,7 @@ impl Runtime {
         const MAX_BYTES: usize = 64 << 10;
         match self.scanned(argument)? {
             name if name.len() <= MAX_BYTES => Ok(name),
-            _ => Err(super::Failure::script(format!("a path or a name may have at most {MAX_BYTES} bytes"))),
+            _ => Err(Failure::script(format!("a path or a name may have at most {MAX_BYTES} bytes"))),
         }
     }
 }
