@@ -484,3 +484,21 @@ mod unix {
         assert_eq!(project.shell(script), format!("hi tool\n-: {read}\nhi tool\n"));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn json_of_either_kind_runs_from_a_file_or_a_pipe() {
+    let json = r#"{"version":0,"kind":"Program","body":[{"type":"Extern","iface":"env.console","method":"log",
+        "args":[{"type":"Var","name":"args"}]}]}"#;
+    let printed = Project::new(&[("program.json", json)]).shell(
+        "hakoc --json-file program.json -- a b
+         hakoc --backend vm --ny-parser-pipe < program.json
+         hakoc --ny-parser-pipe --json-file program.json --emit-mir-json mir.json --dep-info mir.d && head -n 1 mir.d
+         hakoc --json-file mir.json -- c
+         hakoc --ny-parser-pipe -- d < mir.json
+         hakoc --json-file program.json --emit ast | grep -c args
+         hakoc --json-file program.json --emit-mir-json program.json",
+    );
+    let refusal = "error: cannot write `program.json`: it is the input `program.json`\n";
+    assert_eq!(printed, format!("[a, b]\n[]\nmir.json: program.json\n[c]\n[d]\n2\n{refusal}"));
+}

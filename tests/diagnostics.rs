@@ -51,6 +51,8 @@ fn every_code_has_a_snapshot() {
     check("E0106_too_deep", with(&[("main.hako", "(\n".repeat(700).as_bytes())]));
     check("E0302_bad_manifest", with(&[("main.hako", b"using a"), ("hako.toml", b"[using]\npaths = 3")]));
     check("E0501_bad_json", Program::from_mir_json("main.json", "{\"functions\": [}").unwrap_err().to_vec());
+    let json = r#"{"version": 0, "kind": "Program", "body": [{"type": "Local", "name": "x"}]}"#;
+    check("E0502_bad_program_json", Compiler::new().compile_json("main.json", json).unwrap_err().to_vec());
 
     // Only a fault in the compiler gives this one; the verifier's unit tests hold its messages.
     let codes = Code::ALL.iter().filter(|&&code| code != Code::InvalidIr).map(|code| code.as_str().to_owned());

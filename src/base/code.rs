@@ -74,6 +74,8 @@ codes! {
     InvalidIr = "E0402",
     /// A malformed MIR JSON file.
     BadMirJson = "E0501",
+    /// A malformed Program JSON file.
+    BadProgramJson = "E0502",
     /// A warning: a later method of the same name replaces this one.
     ReplacedMethod = "W0001",
     /// A warning: a static box has a `birth` that nothing runs.

@@ -53,6 +53,7 @@ pub struct Source {
     pub(crate) path: PathBuf,
     /// The text, unless it is `shared`.
     pub(crate) text: String,
+    pub(crate) is_program_json: bool,
     /// The text, as a part of a buffer that holds other files too.
     shared: Option<(Arc<String>, Range<usize>)>,
     /// The line and column at every [`MARK_BYTES`], which bound the cost of a look-up even on one huge line.
@@ -96,6 +97,7 @@ impl Source {
         self.path.clear();
         self.path.push(path);
         self.text.clear();
+        self.is_program_json = false;
         self.shared = None;
         self.marks.take();
     }

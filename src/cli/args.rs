@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Parser, ValueEnum};
 use hakoc::{Limits, Options, Route};
 
+use super::input::STANDARD_INPUT;
+
 const ACTIONS: &str = "Instead of running";
 const COMPILING: &str = "Compiling";
 const RUNNING: &str = "Running";
@@ -14,10 +16,12 @@ const COMPATIBILITY: &str = "For scripts that call `hakorune`";
 
 /// Compiles and runs Hakorune programs.
 #[derive(Parser)]
-#[command(version, group(ArgGroup::new("action").args(["emit", "explain", "dump_ast", "dump_mir", "emit_mir_json"])))]
+#[command(version)]
+#[command(group(ArgGroup::new("action").args(["emit", "explain", "dump_ast", "dump_mir", "emit_mir_json"])))]
+#[command(group(ArgGroup::new("json").args(["json_file", "ny_parser_pipe", "mir_json_file"]).multiple(true)))]
 pub struct Args {
     /// The program, or `-` for standard input; with --check, --verify or --explain, any files and folders
-    #[arg(value_name = "PATH", required_unless_present_any = ["mir_json_file", "program_args"])]
+    #[arg(value_name = "PATH", required_unless_present_any = ["json", "program_args"])]
     pub paths: Vec<PathBuf>,
 
     /// Arguments for the program's `main`
@@ -44,9 +48,17 @@ pub struct Args {
     #[arg(long, value_name = "OUT", help_heading = ACTIONS)]
     pub emit_mir_json: Option<PathBuf>,
 
+    /// Take the program from a file of Program JSON v0 or MIR JSON
+    #[arg(long, value_name = "IN", conflicts_with = "paths", help_heading = COMPILING)]
+    json_file: Option<PathBuf>,
+
+    /// The same from standard input
+    #[arg(long, conflicts_with = "paths", help_heading = COMPILING)]
+    ny_parser_pipe: bool,
+
     /// Take the program from a MIR JSON file
     #[arg(long, value_name = "IN", help_heading = COMPILING)]
-    #[arg(conflicts_with_all = ["paths", "explain", "dump_ast", "time_passes"])]
+    #[arg(conflicts_with_all = ["paths", "json_file", "ny_parser_pipe", "explain", "dump_ast", "time_passes"])]
     pub mir_json_file: Option<PathBuf>,
 
     /// The most threads to compile on [default: one for each core]
@@ -143,12 +155,18 @@ impl Args {
         self.emit.or(self.dump_ast.then_some(Emit::Ast)).or(self.dump_mir.then_some(Emit::Mir))
     }
 
+    /// The JSON file that holds the program, if it is not source.
+    pub fn json_path(&self) -> Option<&Path> {
+        let pipe = self.ny_parser_pipe.then_some(Path::new(STANDARD_INPUT));
+        self.json_file.as_deref().or(self.mir_json_file.as_deref()).or(pipe)
+    }
+
     /// Whether the command ends by running the program.
     pub fn runs(&self) -> bool {
         !(self.check || self.verify || self.explain) && self.emit().is_none() && self.emit_mir_json.is_none()
     }
 
-    /// Every file that the command is asked to write.
+    /// Every file that the command is asked to write, the depfile last.
     pub fn outputs(&self) -> Vec<&Path> {
         [&self.emit_mir_json, &self.dep_info].into_iter().flatten().map(PathBuf::as_path).collect()
     }

@@ -13,6 +13,7 @@ mod signals;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::mem::ManuallyDrop;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::CommandFactory;
@@ -38,12 +39,18 @@ fn execute(args: &Args) -> Result<u8, Failure> {
         _ => args.explain.then_some(Subject::Loops(args.format)),
     };
     let needs_program = subject.is_none() && (args.runs() || args.emit().is_some() || args.emit_mir_json.is_some());
-    if let Some(path) = &args.mir_json_file {
+    let json = match args.json_path() {
+        Some(path) => Some((path.to_string_lossy(), input::read_text(path)?)),
+        None => None,
+    };
+    if let Some((name, text)) = &json
+        && (args.mir_json_file.is_some() || Program::is_mir_json(text))
+    {
         if subject.is_some() {
             usage_error("MIR JSON holds no stage before `mir`");
         }
-        output::check(&args.outputs(), [path.as_path()])?;
-        let program = Program::from_mir_json(&path.to_string_lossy(), &input::read_text(path)?)?;
+        let program = Program::from_mir_json(name, text)?;
+        prepare_outputs(args, [].into_iter())?;
         return if needs_program { use_program(&program, args) } else { Ok(0) };
     }
 
@@ -51,7 +58,10 @@ fn execute(args: &Args) -> Result<u8, Failure> {
     let mut compiler =
         ManuallyDrop::new(Compiler::new().options(args.options()).sources(CommandLineSources::default()));
     let paths = if needs_program { args.paths.clone() } else { input::expand(&args.paths)? };
-    let inputs: Vec<_> = paths.iter().map(|path| Input::File(path)).collect();
+    let inputs = match &json {
+        Some((name, text)) => vec![Input::ProgramJson { name, text }],
+        None => paths.iter().map(|path| Input::File(path)).collect(),
+    };
     let program = match (subject, &inputs[..]) {
         (Some(subject), _) => {
             let stdout = io::stdout();
@@ -77,11 +87,17 @@ fn execute(args: &Args) -> Result<u8, Failure> {
         }
         (None, _) => usage_error("only one program can run; put its arguments after `--`, or use --check"),
     };
-    output::check(&args.outputs(), compiler.dependencies())?;
-    if let Some(path) = &args.dep_info {
-        depfile::write(path, args.emit_mir_json.as_deref().unwrap_or(path), compiler.dependencies())?;
-    }
+    prepare_outputs(args, compiler.dependencies())?;
     program.map_or(Ok(0), |program| use_program(&program, args))
+}
+
+/// Refuses outputs that would harm what was read, and then writes the depfile.
+fn prepare_outputs<'a>(args: &'a Args, sources: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
+    let outputs = args.outputs();
+    let Some(target) = outputs.first() else { return Ok(()) };
+    let inputs: Vec<_> = args.json_path().into_iter().chain(sources).collect();
+    output::check(&outputs, inputs.iter().copied())?;
+    args.dep_info.as_ref().map_or(Ok(()), |path| depfile::write(path, target, inputs.into_iter()))
 }
 
 fn usage_error(message: &str) -> ! {

@@ -23,7 +23,7 @@ pub fn parse(mut words: Vec<OsString>) -> Result<Args, clap::Error> {
         },
     };
     // `#!/usr/bin/env -S hakoc --` puts the script's name after the `--`, and so gives it every word.
-    if args.paths.is_empty() && args.mir_json_file.is_none() {
+    if args.paths.is_empty() && args.json_path().is_none() {
         args.paths.push(args.program_args.remove(0).into());
     }
     Ok(args)

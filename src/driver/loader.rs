@@ -129,8 +129,11 @@ impl Loader {
         }
         let mut outcome = match input {
             Input::File(path) => modules::load(sources, path, source),
-            Input::Text { name, text } => modules::load_text(name.as_ref(), text, source),
+            Input::Text { name, text } | Input::ProgramJson { name, text } => {
+                modules::load_text(name.as_ref(), text, source)
+            }
         };
+        source.is_program_json = matches!(input, Input::ProgramJson { .. });
         if self.total_bytes + source.text().len() > MAX_PROGRAM_BYTES {
             let message = format!(
                 "with `{}`, the source is larger than the limit of {} MiB",

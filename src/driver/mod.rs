@@ -85,6 +85,13 @@ pub enum Input<'a> {
         /// The source.
         text: &'a str,
     },
+    /// Program JSON v0, as Hakorune's self-hosted compiler emits it. Errors point into the JSON.
+    ProgramJson {
+        /// The path to show for it.
+        name: &'a str,
+        /// The JSON.
+        text: &'a str,
+    },
 }
 
 impl Default for Compiler {
@@ -120,6 +127,21 @@ impl Compiler {
     /// Compiles a file and what it imports.
     pub fn compile_file(&mut self, path: impl AsRef<Path>) -> Result<Program, Diagnostics> {
         self.compile(Input::File(path.as_ref()), None)
+    }
+
+    /// Compiles Program JSON v0 and what it imports, or loads MIR JSON, whichever `text` is.
+    ///
+    /// ```
+    /// let json = r#"{"version":0,"kind":"Program","body":[{"type":"Return","expr":{"type":"Int","value":42}}]}"#;
+    /// let program = hakoc::Compiler::new().compile_json("answer.json", json)?;
+    /// assert_eq!(hakoc::Vm::new(&program).run()?, 42);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn compile_json(&mut self, name: &str, text: &str) -> Result<Program, Diagnostics> {
+        if Program::is_mir_json(text) {
+            return Program::from_mir_json(name, text);
+        }
+        self.compile(Input::ProgramJson { name, text }, None)
     }
 
     /// Compiles an input and what it imports. With an observer, it does so on the calling thread.

@@ -9,6 +9,7 @@ use super::observer::Watch;
 use super::{Declared, Options, Route, Stage, Stages};
 use crate::base::limits::MAX_ERRORS_PER_FILE;
 use crate::base::{Code, FileId, Interner, Problem, Source};
+use crate::formats::program_json;
 use crate::joinir::loops::{self, LoopAnalysis};
 use crate::joinir::normalized::{Continuations, Normalized, normalize};
 use crate::joinir::structured::{self, BuildBuffers, Requirements, Structured};
@@ -110,17 +111,24 @@ impl Worker {
         let (mut problems, mut announced) = (Vec::new(), first_declaration);
         let Shard { symbols, pools } = shard;
         let text = job.source.text();
-        let mut parser =
-            Parser::new(text, job.task.chunk, &mut self.parse_buffers, symbols, &mut self.declarations, &mut problems);
-        while let Some(parsed) = parser.next_function() {
+        let (chunk, is_program_json) = (job.task.chunk, job.source.is_program_json);
+        let mut lower = |parsed: ParsedFunction| {
             job.announce(parsed.declarations, &mut announced, parsed.symbols);
             job.watch.finished(Stage::Parse, parsed.ast.exprs.len() + parsed.ast.stmts.len());
             if parsed.problems.len() < MAX_ERRORS_PER_FILE {
                 self.pipeline.lower(parsed, &mut job, pools);
             }
-        }
-        let outcome = parser.finish();
-        drop(parser);
+        };
+        let outcome = if is_program_json {
+            program_json::read(text, symbols, &mut self.declarations, &mut problems, &mut lower)
+        } else {
+            let mut parser =
+                Parser::new(text, chunk, &mut self.parse_buffers, symbols, &mut self.declarations, &mut problems);
+            while let Some(parsed) = parser.next_function() {
+                lower(parsed);
+            }
+            parser.finish()
+        };
         job.announce(&self.declarations, &mut announced, symbols);
         job.watch.finished(Stage::Parse, 0);
         Part {

@@ -1,3 +1,4 @@
 //! The formats in which programs are stored and exchanged.
 
 mod mir_json;
+pub(crate) mod program_json;

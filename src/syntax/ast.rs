@@ -38,7 +38,7 @@ pub struct Ast {
     pub names: Arena<Name>,
     /// Type annotations and contracts.
     pub metadata: Vec<Metadata>,
-    pub(super) positions: Vec<Pos>,
+    pub(crate) positions: Vec<Pos>,
 }
 
 const _: () = assert!(size_of::<Expr>() == 20 && size_of::<Stmt>() == 24 && size_of::<Name>() == 12);

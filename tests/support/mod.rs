@@ -104,7 +104,17 @@ pub fn compiles_or_is_refused(source: &[u8], manifest: Option<&[u8]>) -> bool {
         sources.insert("lib/hako_module.toml", manifest);
     }
     let mut compiler = Compiler::new().options(Options { verify: true, ..Options::default() }).sources(sources);
-    match compiler.compile(Input::File("main.hako".as_ref()), Some(&mut PrintAll)) {
+    runs_or_is_refused(&mut compiler, Input::File("main.hako".as_ref()))
+}
+
+/// The same for any text as Program JSON, by both routes.
+pub fn program_json_compiles_or_is_refused(text: &str) -> bool {
+    let input = Input::ProgramJson { name: "input.json", text };
+    every_way().all(|options| runs_or_is_refused(&mut compiler(&[]).options(options), input))
+}
+
+fn runs_or_is_refused(compiler: &mut Compiler, input: Input) -> bool {
+    match compiler.compile(input, Some(&mut PrintAll)) {
         Ok(program) => {
             run_briefly(&program);
             true

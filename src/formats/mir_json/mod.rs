@@ -7,6 +7,9 @@ mod write;
 
 use std::io;
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
 use crate::base::Diagnostics;
 use crate::link::Program;
 
@@ -27,6 +30,17 @@ impl Program {
     /// Those of `out`.
     pub fn write_mir_json(&self, out: impl io::Write) -> io::Result<()> {
         write::write(&self.0, out)
+    }
+
+    /// Whether a text is meant as MIR JSON, and not as Program JSON: it is an object with `functions` and no `body`.
+    pub fn is_mir_json(text: &str) -> bool {
+        #[derive(Deserialize)]
+        struct Keys {
+            #[serde(rename = "functions")]
+            _functions: IgnoredAny,
+            body: Option<IgnoredAny>,
+        }
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).is_ok_and(|keys: Keys| keys.body.is_none())
     }
 
     /// Loads and verifies MIR JSON from hakoc or from Hakorune (v1 or v0). `name` stands for the file in errors.
