@@ -28,7 +28,7 @@ mod vm;
 
 pub use base::{Code, Diagnostic, Diagnostics, Label, Location, Source, Span, limits};
 pub use driver::{Compiler, Declared, Input, Observer, Options, Route, Stage, StageTiming, Stages, Timings};
-pub use embed::{Interrupter, Limits, RuntimeError, StackFrame, Value, Vm};
+pub use embed::{Interrupter, Limits, RuntimeError, StackFrame, Test, Value, Vm};
 pub use link::Program;
 pub use modules::{FileSystem, MemorySources, Sources};
 pub use runtime::RuntimeErrorKind;

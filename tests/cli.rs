@@ -502,3 +502,27 @@ fn json_of_either_kind_runs_from_a_file_or_a_pipe() {
     let refusal = "error: cannot write `program.json`: it is the input `program.json`\n";
     assert_eq!(printed, format!("[a, b]\n[]\nmir.json: program.json\n[c]\n[d]\n2\n{refusal}"));
 }
+
+#[test]
+fn one_failure_does_not_stop_the_other_tests() {
+    let counter = "static box Counter { n = 0 }
+        function test_first() { Counter.n += 1  print('quiet')  assert_eq(Counter.n, 1) }
+        function test_spin() { print('spinning')  loop { print('x') } }
+        function test_again() { test_first() }
+        function test_with(x) { }";
+    let project = Project::new(&[("t/a.hako", "local ="), ("t/b.hako", counter), ("t/c.hako", "print('no tests')")]);
+    let (code, report, errors) = project.run(&["--run-tests", "--max-steps", "100000", "t"]);
+    assert!(code == 1 && errors.starts_with("error[E0104]"), "{errors}");
+    assert!(report.contains("test test_spin ... FAILED\ntest test_again ... ok\ntest test_with ... ignored"));
+    assert!(report.contains("FAILED. 2 passed; 1 failed; 1 ignored; 0 filtered out; 1 file did not compile;"));
+    assert!(report.contains("(earlier output is left out)") && report.contains("limit of 100000 steps"));
+    assert!(["quiet", "spinning", "no tests"].iter().all(|hidden| !report.contains(&format!("\n{hidden}\n"))));
+
+    let (code, report, _) = project.run(&["--run-tests", "--test-filter", "again", "--format", "json", "t/b.hako"]);
+    let lines = json_lines(&report);
+    assert_eq!((code, lines.len()), (0, 2));
+    assert_eq!([&lines[0]["test"], &lines[0]["outcome"], &lines[0]["output"]], ["test_again", "passed", "quiet\n"]);
+    assert_eq!([&lines[1]["passed"], &lines[1]["filtered_out"]], [1, 3]);
+    assert_eq!(project.run(&["--run-tests", "t/a.hako"]).0, 1);
+    assert_eq!(project.run(&["--test-filter", "again", "t/b.hako"]).0, 2);
+}

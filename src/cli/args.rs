@@ -20,7 +20,7 @@ const COMPATIBILITY: &str = "For scripts that call `hakorune`";
 #[command(group(ArgGroup::new("action").args(["emit", "explain", "dump_ast", "dump_mir", "emit_mir_json"])))]
 #[command(group(ArgGroup::new("json").args(["json_file", "ny_parser_pipe", "mir_json_file"]).multiple(true)))]
 pub struct Args {
-    /// The program, or `-` for standard input; with --check, --verify or --explain, any files and folders
+    /// The program, or `-` for standard input; with --check, --verify, --explain or --run-tests, any files and folders
     #[arg(value_name = "PATH", required_unless_present_any = ["json", "program_args"])]
     pub paths: Vec<PathBuf>,
 
@@ -47,6 +47,15 @@ pub struct Args {
     /// Write the program as MIR JSON
     #[arg(long, value_name = "OUT", help_heading = ACTIONS)]
     pub emit_mir_json: Option<PathBuf>,
+
+    /// Run the `test_*` functions
+    #[arg(long, help_heading = ACTIONS)]
+    #[arg(conflicts_with_all = ["action", "json", "check", "verify", "time_passes", "dep_info"])]
+    pub run_tests: bool,
+
+    /// Run only the tests whose name contains this
+    #[arg(long, value_name = "TEXT", requires = "run_tests", help_heading = ACTIONS)]
+    pub test_filter: Option<String>,
 
     /// Take the program from a file of Program JSON v0 or MIR JSON
     #[arg(long, value_name = "IN", conflicts_with = "paths", help_heading = COMPILING)]
@@ -163,7 +172,9 @@ impl Args {
 
     /// Whether the command ends by running the program.
     pub fn runs(&self) -> bool {
-        !(self.check || self.verify || self.explain) && self.emit().is_none() && self.emit_mir_json.is_none()
+        !(self.check || self.verify || self.explain || self.run_tests)
+            && self.emit().is_none()
+            && self.emit_mir_json.is_none()
     }
 
     /// Every file that the command is asked to write, the depfile last.

@@ -44,14 +44,18 @@ pub fn tell_all(format: Format, diagnostics: &[Diagnostic]) {
     diagnostics.iter().for_each(|diagnostic| tell(format, diagnostic, || diagnostic.render(styled) + "\n"));
 }
 
-/// Writes to standard error: the text, or the data as one line of JSON.
+/// Writes to standard error.
 pub fn tell(format: Format, data: &impl Serialize, text: impl FnOnce() -> String) {
-    let message = match format {
+    // There is nowhere left to report a failure of this.
+    let _ = io::stderr().write_all(spell(format, data, text).as_bytes());
+}
+
+/// The text, or the data as one line of JSON.
+pub fn spell(format: Format, data: &impl Serialize, text: impl FnOnce() -> String) -> String {
+    match format {
         Format::Text => text(),
         Format::Json => serde_json::to_string(data).expect("reports have string keys") + "\n",
-    };
-    // There is nowhere left to report a failure of this.
-    let _ = io::stderr().write_all(message.as_bytes());
+    }
 }
 
 /// Whether a stream is a terminal whose user wants colour.

@@ -10,6 +10,7 @@ mod replace;
 mod script;
 #[cfg(unix)]
 mod signals;
+mod testing;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::mem::ManuallyDrop;
@@ -57,6 +58,9 @@ fn execute(args: &Args) -> Result<u8, Failure> {
     // The process is about to end, which frees these faster than dropping them would.
     let mut compiler =
         ManuallyDrop::new(Compiler::new().options(args.options()).sources(CommandLineSources::default()));
+    if args.run_tests {
+        return testing::run(&mut compiler, args);
+    }
     let paths = if needs_program { args.paths.clone() } else { input::expand(&args.paths)? };
     let inputs = match &json {
         Some((name, text)) => vec![Input::ProgramJson { name, text }],
@@ -136,8 +140,13 @@ fn run(program: &Program, args: &Args) -> Result<u8, Failure> {
     }
     let vm =
         Vm::new(program).output(io::stdout().lock()).flush_lines(io::stdout().is_terminal()).error_output(io::stderr());
-    let mut vm = ManuallyDrop::new(vm.args(&args.program_args).limits(args.limits()).grant_files().grant_environment());
+    let mut vm = ManuallyDrop::new(with_access(vm, args));
     #[cfg(unix)]
     signals::forward_to(vm.interrupter());
     Ok(vm.run()?)
+}
+
+/// Gives a VM the arguments, the limits and the grants of the command line.
+fn with_access<'h>(vm: Vm<'h>, args: &Args) -> Vm<'h> {
+    vm.args(&args.program_args).limits(args.limits()).grant_files().grant_environment()
 }

@@ -3,6 +3,7 @@
 mod error;
 mod host;
 mod interrupter;
+mod testing;
 mod value;
 
 use std::cell::RefCell;
@@ -12,6 +13,7 @@ use std::sync::atomic::Ordering;
 
 pub use error::{RuntimeError, StackFrame};
 pub use interrupter::Interrupter;
+pub use testing::Test;
 pub use value::Value;
 
 use self::host::Surroundings;

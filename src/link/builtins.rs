@@ -21,6 +21,8 @@ macro_rules! builtin_table {
                 ReadLine ["env.console.readLine"] (0..=0) -> [String Null] [ENVIRONMENT IO] console::read_line;
                 Exit ["exit", "env.exit"] (0..=1) -> [Null] [IO] process::exit;
                 Panic ["panic"] (1..=1) -> [Null] [CALLS] process::panic;
+                Assert ["assert"] (1..=2) -> [Null] [CALLS] assertions::assert;
+                AssertEq ["assert_eq"] (2..=2) -> [Null] [CALLS] assertions::assert_eq;
                 EnvGet ["env.get"] (1..=1) -> [String Null] [ENVIRONMENT] process::variable;
                 EnvSet ["env.set"] (2..=2) -> [Null] [ENVIRONMENT CALLS] process::set_variable;
                 EnvArgs ["env.args"] (0..=0) -> [Array] [] process::arguments;

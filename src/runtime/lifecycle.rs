@@ -59,13 +59,7 @@ impl Context<'_> {
             Entry::Function(function) => program.functions[function].owner,
             Entry::Main(id) => Some(id),
         };
-        let mut receiver = [owner.map_or(Ok(Val::NULL), |owner| self.singleton(owner))?];
-        // A plain `box Main` is created for the run, as `new` would.
-        let plain = owner.filter(|&owner| program.boxes[owner].kind == BoxKind::Instance);
-        if let Some(birth) = plain.and_then(|owner| program.boxes.function(owner, known::BIRTH)) {
-            self.wake(&receiver[0])?;
-            self.engine.call(birth, &receiver)?;
-        }
+        let mut receiver = [owner.map_or(Ok(Val::NULL), |owner| self.entry_receiver(owner))?];
         let resolved = match entry {
             Entry::Function(function) => Resolved::Function(function),
             Entry::Main(_) => self.resolve_call(known::MAIN, &mut receiver)?,
@@ -75,6 +69,16 @@ impl Context<'_> {
             args.push(self.program_arguments()?);
         }
         self.finish(resolved, &args)
+    }
+
+    /// The `me` of a method that a run starts from. A plain box is created for the run, as `new` would.
+    pub fn entry_receiver(self, owner: BoxId) -> Outcome<Val> {
+        let (boxes, receiver) = (&self.program().boxes, self.singleton(owner)?);
+        if let Some(birth) = boxes.function(owner, known::BIRTH).filter(|_| boxes[owner].kind == BoxKind::Instance) {
+            self.wake(&receiver)?;
+            self.engine.call(birth, slice::from_ref(&receiver))?;
+        }
+        Ok(receiver)
     }
 
     /// Makes sure that an object can be used: a singleton runs its initialisers first. If those fail, it is as it

@@ -4,6 +4,7 @@
 //! Copying is charged for where it allocates; other work in proportion to an argument goes on the meter.
 
 mod arrays;
+mod assertions;
 mod common;
 mod console;
 mod files;

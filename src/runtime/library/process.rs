@@ -15,10 +15,15 @@ pub(super) fn exit(cx: Context, args: &[Val]) -> Outcome<Val> {
 }
 
 pub(super) fn panic(cx: Context, args: &[Val]) -> Outcome<Val> {
-    let message = console::shown(cx, &args[0])?;
+    Err(failure_with(cx, "panic: ", &args[0])?)
+}
+
+/// A failure whose message the program has given.
+pub(super) fn failure_with(cx: Context, prefix: &str, message: &Val) -> Outcome<Box<Failure>> {
+    let message = console::shown(cx, message)?;
     let message = cx.scanned(&message)?;
     let _copy = cx.heap.reserve(message.len())?;
-    Err(Failure::script(["panic: ", message].concat()))
+    Ok(Failure::script([prefix, message].concat()))
 }
 
 /// What the program has set, else what the process has, else the manifest's default.
