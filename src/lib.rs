@@ -27,7 +27,7 @@ mod syntax;
 mod vm;
 
 pub use base::{Code, Diagnostic, Diagnostics, Label, Location, Source, Span, limits};
-pub use driver::{Compiler, Declared, Input, Observer, Options, Route, Stage, StageTiming, Stages, Timings};
+pub use driver::{Bundle, Compiler, Declared, Input, Observer, Options, Route, Stage, StageTiming, Stages, Timings};
 pub use embed::{Interrupter, Limits, RuntimeError, StackFrame, Test, Value, Vm};
 pub use link::Program;
 pub use modules::{FileSystem, MemorySources, Sources};

@@ -526,3 +526,33 @@ fn one_failure_does_not_stop_the_other_tests() {
     assert_eq!(project.run(&["--run-tests", "t/a.hako"]).0, 1);
     assert_eq!(project.run(&["--test-filter", "again", "t/b.hako"]).0, 2);
 }
+
+#[cfg(unix)]
+#[test]
+fn an_executable_runs_without_its_sources() {
+    let main = "using tools.text as Text\nusing \"link.hako\" as Linked\nstatic box Main { main(args) {
+        print(Text.shout(env.get('GREETING')) + args + Linked.near())
+        if args.length() == 0 { Text.shout(null) }
+        return 3 } }";
+    let project = Project::new(&[
+        ("src/hako.toml", "[env]\nGREETING = 'hi'\n[modules]\n'tools.text' = 'lib/text.hako'"),
+        ("src/main.hako", main),
+        ("src/lib/text.hako", "\u{feff}static box Text {\r\n  shout(s) { return s.toUpper() }\r\n}"),
+        ("src/far/real.hako", "using \"./beside.hako\"\nstatic box Real { near() { return beside() } }"),
+        ("src/far/beside.hako", "function beside() { return '!' }"),
+    ]);
+    let printed = project.shell(
+        "cd src && ln -s far/real.hako link.hako && mkdir ../empty
+         hakoc --emit-exe ../empty/app --dep-info app.d main.hako && cut -d ' ' -f 1,2 app.d | head -n 1
+         hakoc --emit-mir-json app.json main.hako && hakoc --json-file app.json --emit-exe ../empty/from_json
+         hakoc --emit-exe main.hako main.hako 2>/dev/null; echo $?
+         hakoc --emit-exe nothing far/beside.hako 2>&1 | cut -d : -f 3
+         cd ../empty && rm -r ../src
+         ./app --help -- 'a b'; echo $?
+         ./from_json -V
+         ./app 2>&1 | grep -e '-->' -e 'shout(s)'",
+    );
+    let expected = "../empty/app: main.hako\n1\n nothing to run\nHI[--help, --, a b]!\n3\nHI[-V]!\n \
+                    --> lib/text.hako:2:23\n2 |   shout(s) { return s.toUpper() }\n";
+    assert_eq!(printed, expected);
+}

@@ -17,7 +17,7 @@ const COMPATIBILITY: &str = "For scripts that call `hakorune`";
 /// Compiles and runs Hakorune programs.
 #[derive(Parser)]
 #[command(version)]
-#[command(group(ArgGroup::new("action").args(["emit", "explain", "dump_ast", "dump_mir", "emit_mir_json"])))]
+#[command(group(ArgGroup::new("action").args(["emit", "explain", "dump_ast", "dump_mir", "emit_mir_json", "emit_exe"])))]
 #[command(group(ArgGroup::new("json").args(["json_file", "ny_parser_pipe", "mir_json_file"]).multiple(true)))]
 pub struct Args {
     /// The program, or `-` for standard input; with --check, --verify, --explain or --run-tests, any files and folders
@@ -47,6 +47,11 @@ pub struct Args {
     /// Write the program as MIR JSON
     #[arg(long, value_name = "OUT", help_heading = ACTIONS)]
     pub emit_mir_json: Option<PathBuf>,
+
+    /// Write an executable that holds the program and hakoc's runtime
+    #[arg(long, value_name = "OUT", help_heading = ACTIONS)]
+    #[arg(conflicts_with_all = ["max_memory", "max_steps", "time_passes"])]
+    pub emit_exe: Option<PathBuf>,
 
     /// Run the `test_*` functions
     #[arg(long, help_heading = ACTIONS)]
@@ -172,14 +177,17 @@ impl Args {
 
     /// Whether the command ends by running the program.
     pub fn runs(&self) -> bool {
-        !(self.check || self.verify || self.explain || self.run_tests)
-            && self.emit().is_none()
-            && self.emit_mir_json.is_none()
+        !(self.check || self.verify || self.explain || self.run_tests) && !self.writes_program()
+    }
+
+    /// Whether the command prints a stage, or stores the program.
+    pub fn writes_program(&self) -> bool {
+        self.emit().is_some() || self.emit_mir_json.is_some() || self.emit_exe.is_some()
     }
 
     /// Every file that the command is asked to write, the depfile last.
     pub fn outputs(&self) -> Vec<&Path> {
-        [&self.emit_mir_json, &self.dep_info].into_iter().flatten().map(PathBuf::as_path).collect()
+        [&self.emit_mir_json, &self.emit_exe, &self.dep_info].into_iter().flatten().map(PathBuf::as_path).collect()
     }
 
     pub fn limits(&self) -> Limits {

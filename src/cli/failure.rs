@@ -1,5 +1,6 @@
 //! Everything that ends the command early, and how it is told on standard error.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -22,6 +23,10 @@ pub enum Failure {
     Write(PathBuf, io::Error),
     #[error("cannot write the output: {0}")]
     Output(io::Error),
+    #[error("cannot read the program in this executable: {0}")]
+    Bundle(io::Error),
+    #[error("the argument {0:?} is not UTF-8")]
+    Argument(OsString),
 }
 
 impl Failure {

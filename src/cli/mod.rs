@@ -2,6 +2,7 @@
 
 mod args;
 mod depfile;
+mod executable;
 mod failure;
 mod input;
 mod listing;
@@ -19,16 +20,24 @@ use std::process::ExitCode;
 
 use clap::CommandFactory;
 use clap::error::ErrorKind;
-use hakoc::{Compiler, Input, Observer, Program, Timings, Vm};
+use hakoc::{Bundle, Compiler, Input, Observer, Program, Timings, Vm};
 
-use self::args::{Args, Emit};
+use self::args::{Args, Emit, Format};
 use self::failure::{Failure, is_styled};
 use self::input::CommandLineSources;
 use self::listing::{Listing, Subject};
 
+const NO_ENTRY: &str =
+    "nothing to run: the program has no `Main.main`, no top-level statements and no top-level `main`";
+
 pub fn main() -> ExitCode {
-    let args = script::parse(std::env::args_os().collect()).unwrap_or_else(|error| error.exit());
-    let code = execute(&args).unwrap_or_else(|failure| failure.report(args.format));
+    let code = match executable::run_embedded() {
+        Some(outcome) => outcome.unwrap_or_else(|failure| failure.report(Format::Text)),
+        None => {
+            let args = script::parse(std::env::args_os().collect()).unwrap_or_else(|error| error.exit());
+            execute(&args).unwrap_or_else(|failure| failure.report(args.format))
+        }
+    };
     #[cfg(unix)]
     signals::end_if_received();
     code.into()
@@ -39,7 +48,7 @@ fn execute(args: &Args) -> Result<u8, Failure> {
         Some(stage) if stage < Emit::Mir => Some(Subject::Stage(stage)),
         _ => args.explain.then_some(Subject::Loops(args.format)),
     };
-    let needs_program = subject.is_none() && (args.runs() || args.emit().is_some() || args.emit_mir_json.is_some());
+    let needs_program = subject.is_none() && (args.runs() || args.writes_program());
     let json = match args.json_path() {
         Some(path) => Some((path.to_string_lossy(), input::read_text(path)?)),
         None => None,
@@ -52,6 +61,9 @@ fn execute(args: &Args) -> Result<u8, Failure> {
         }
         let program = Program::from_mir_json(name, text)?;
         prepare_outputs(args, [].into_iter())?;
+        if let Some(path) = &args.emit_exe {
+            return executable::write(path, &Bundle::of_mir_json(name, text)).map(|()| 0);
+        }
         return if needs_program { use_program(&program, args) } else { Ok(0) };
     }
 
@@ -76,6 +88,11 @@ fn execute(args: &Args) -> Result<u8, Failure> {
             let outcome = timed(args, |observer| compiler.check(&inputs, observer));
             failure::tell_all(args.format, compiler.warnings());
             outcome.map(|()| None)?
+        }
+        (None, &[input]) if let Some(path) = &args.emit_exe => {
+            let bundle = compiler.bundle(input)?;
+            prepare_outputs(args, compiler.dependencies())?;
+            return executable::write(path, &bundle).map(|()| 0);
         }
         (None, &[input]) => {
             if std::env::var_os("NYASH_JOINIR_DEBUG").is_some_and(|value| value == "1") {
@@ -135,8 +152,7 @@ fn use_program(program: &Program, args: &Args) -> Result<u8, Failure> {
 
 fn run(program: &Program, args: &Args) -> Result<u8, Failure> {
     if !program.has_entry() {
-        let message = "nothing to run: the program has no `Main.main`, no top-level statements and no top-level `main`";
-        failure::tell(args.format, &serde_json::json!({ "message": message }), || format!("warning: {message}\n"));
+        failure::tell(args.format, &serde_json::json!({ "message": NO_ENTRY }), || format!("warning: {NO_ENTRY}\n"));
     }
     let vm =
         Vm::new(program).output(io::stdout().lock()).flush_lines(io::stdout().is_terminal()).error_output(io::stderr());

@@ -48,6 +48,21 @@ pub fn write(name: &Path, content: impl Fn(&mut dyn Write) -> io::Result<()>) ->
     }
 }
 
+/// Lets whoever may read a written output run it too, if it is a file.
+pub fn make_executable(name: &Path) -> Result<(), Failure> {
+    let change_mode = || match Destination::of(name)? {
+        #[cfg(unix)]
+        Destination::File(path) => {
+            use std::os::unix::fs::PermissionsExt;
+
+            let mode = path.metadata()?.permissions().mode();
+            std::fs::set_permissions(path, PermissionsExt::from_mode(mode | (mode & 0o444) >> 2))
+        }
+        _ => Ok(()),
+    };
+    change_mode().map_err(|error| Failure::Write(name.to_owned(), error))
+}
+
 #[derive(PartialEq, Eq)]
 enum Destination {
     StandardOutput,

@@ -1,6 +1,9 @@
 //! The [`Compiler`]: loads files, runs the stages on threads, and links the result.
 
+mod bundle;
 mod cores;
+#[cfg(feature = "executable")]
+mod executable;
 mod link;
 mod loader;
 mod observer;
@@ -12,6 +15,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use bundle::Bundle;
 pub use observer::{Declared, Observer, Stage, Stages};
 pub use timings::{StageTiming, Timings};
 
@@ -35,7 +39,7 @@ use crate::modules::{FileSystem, Sources};
 /// ```
 pub struct Compiler {
     options: Options,
-    sources: Box<dyn Sources + Send>,
+    sources: Arc<dyn Sources + Send>,
     loader: Loader,
     linker: Linker,
     /// The last result, whose buffers are reused unless someone still holds it.
@@ -104,7 +108,7 @@ impl Compiler {
     /// A compiler with the default options, which reads the file system.
     pub fn new() -> Self {
         let (loader, linker, program, warnings) = Default::default();
-        Self { options: Options::default(), sources: Box::new(FileSystem), loader, linker, program, warnings }
+        Self { options: Options::default(), sources: Arc::new(FileSystem), loader, linker, program, warnings }
     }
 
     /// Uses these options.
@@ -116,7 +120,7 @@ impl Compiler {
     /// Reads files, imports and manifests from here, and from nowhere else.
     #[must_use]
     pub fn sources(self, sources: impl Sources + Send + 'static) -> Self {
-        Self { sources: Box::new(sources), ..self }
+        Self { sources: Arc::new(sources), ..self }
     }
 
     /// Compiles text and what it imports.
