@@ -33,9 +33,12 @@ pub(crate) fn split(text: &str, size: usize) -> impl Iterator<Item = Chunk> {
 }
 
 fn guess_boundary(text: &str, from: usize) -> Option<Boundary> {
-    let line_starts = memchr::memchr_iter(b'\n', text.as_bytes().get(from..)?).map(|at| from + at + 1);
-    line_starts.into_iter().find_map(|start| {
-        let line = text[start..].split('\n').next()?;
+    let line_ends = memchr::memchr_iter(b'\n', text.as_bytes().get(from..)?).map(|at| from + at);
+    let mut line_ends = line_ends.chain([text.len()]);
+    let mut next_start = line_ends.next()? + 1;
+    line_ends.find_map(|end| {
+        let start = std::mem::replace(&mut next_start, end + 1);
+        let line = &text[start..end];
         let code = line.trim_start_matches([' ', '\t']);
         let offset = start + line.len() - code.len();
         if ["static box ", "box ", "function "].iter().any(|keyword| line.starts_with(keyword)) {
@@ -49,9 +52,10 @@ fn guess_boundary(text: &str, from: usize) -> Option<Boundary> {
 /// Whether a line starts like `name(a, b) {`.
 fn is_method_header(code: &str) -> bool {
     let code = code.strip_prefix("method ").unwrap_or(code);
-    let Some((name, rest)) = code.split_once('(') else { return false };
-    let is_name = !name.is_empty() && name.bytes().all(|byte| byte == b'_' || byte.is_ascii_alphanumeric());
-    is_name
+    let name_len = code.bytes().take_while(|&byte| byte == b'_' || byte.is_ascii_alphanumeric()).count();
+    let (name, rest) = code.split_at(name_len);
+    !name.is_empty()
+        && rest.starts_with('(')
         && !["if", "loop", "while", "match", "fn", "catch", "guard", "return"].contains(&name)
         && rest.split_once(')').is_some_and(|(_, after)| after.trim_start().starts_with(['{', ':']))
 }

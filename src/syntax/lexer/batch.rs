@@ -18,19 +18,13 @@ const MAX_BYTES: usize = 4096;
 const CAPACITY: usize = 1024;
 
 /// Tokens in a row. There are at least two.
-pub(super) struct Batch {
-    tokens: [Token; CAPACITY],
+pub(super) struct Batch<'a> {
+    tokens: &'a mut [Token; CAPACITY],
     len: usize,
 }
 
-impl Default for Batch {
-    fn default() -> Self {
-        Self { tokens: [Token::BLANK; CAPACITY], len: 2 }
-    }
-}
-
 // The remainder costs less than a bounds check.
-impl Index<usize> for Batch {
+impl Index<usize> for Batch<'_> {
     type Output = Token;
 
     #[inline(always)]
@@ -39,14 +33,21 @@ impl Index<usize> for Batch {
     }
 }
 
-impl IndexMut<usize> for Batch {
+impl IndexMut<usize> for Batch<'_> {
     #[inline(always)]
     fn index_mut(&mut self, place: usize) -> &mut Token {
         &mut self.tokens[place % CAPACITY]
     }
 }
 
-impl Batch {
+impl<'a> Batch<'a> {
+    /// Two blank tokens, in a buffer that is reused.
+    pub fn new(buffer: &'a mut Vec<Token>) -> Self {
+        buffer.resize(CAPACITY, Token::BLANK);
+        buffer[..2].fill(Token::BLANK);
+        Self { tokens: buffer.first_chunk_mut().expect("it has just been given this size"), len: 2 }
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }
@@ -59,15 +60,25 @@ impl Batch {
     /// problem is not added before the parser gets there.
     pub fn refill(&mut self, mut scanner: Scanner, spellings: &mut Spellings) {
         self[0] = self[self.len - 1];
-        let start = self[0].range().end;
         self.len = 1;
-        if spellings.pay_for(scanner.text) {
-            self.len =
-                dispatch!(Level::new(), simd => self.read_stretches(simd, &mut scanner, spellings.table(), start));
-        }
+        self.read_on(&mut scanner, spellings);
         if self.len == 1 {
-            self[1] = scanner.token(start);
+            self[1] = scanner.token(self[0].range().end);
             self.len = 2;
+        }
+    }
+
+    /// Keeps the last two tokens as the first, and reads those after them that are well-formed, which may be none.
+    pub fn refill_behind_two(&mut self, mut scanner: Scanner, spellings: &mut Spellings) {
+        (self[0], self[1]) = (self[self.len - 2], self[self.len - 1]);
+        self.len = 2;
+        self.read_on(&mut scanner, spellings);
+    }
+
+    fn read_on(&mut self, scanner: &mut Scanner, spellings: &mut Spellings) {
+        let start = self[self.len - 1].range().end;
+        if spellings.pay_for(scanner.text) {
+            self.len = dispatch!(Level::new(), simd => self.read_stretches(simd, scanner, spellings.table(), start));
         }
     }
 

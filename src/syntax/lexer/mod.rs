@@ -23,6 +23,7 @@ use crate::base::{Constant, Interner, Location, Pos, Problem, Source, Span};
 pub(super) struct LexBuffers {
     spellings: Spellings,
     scratch: String,
+    tokens: Vec<Token>,
 }
 
 impl LexBuffers {
@@ -40,7 +41,7 @@ pub(super) struct Lexer<'a> {
     /// Where strings with escapes and composed names are put together.
     pub scratch: &'a mut String,
     spellings: &'a mut Spellings,
-    batch: Batch,
+    batch: Batch<'a>,
     /// The place of the current token in `batch`. The token before it is there too.
     place: usize,
     batches_read: usize,
@@ -54,8 +55,8 @@ impl<'a> Lexer<'a> {
         problems: &'a mut Vec<Problem>,
         buffers: &'a mut LexBuffers,
     ) -> Self {
-        let LexBuffers { spellings, scratch } = buffers;
-        Self { text, symbols, problems, scratch, spellings, batch: Batch::default(), place: 1, batches_read: 0 }
+        let LexBuffers { spellings, scratch, tokens } = buffers;
+        Self { text, symbols, problems, scratch, spellings, batch: Batch::new(tokens), place: 1, batches_read: 0 }
     }
 
     /// The current token.
@@ -116,6 +117,13 @@ impl<'a> Lexer<'a> {
     #[cold]
     #[inline(never)]
     fn peek_into_next_batch(&mut self) -> Token {
+        let Self { text, symbols, problems, scratch, .. } = self;
+        self.batch.refill_behind_two(Scanner { text, symbols, problems, scratch }, self.spellings);
+        self.place = 1;
+        self.batches_read += 1;
+        if self.batch.len() > 2 {
+            return self.batch[2];
+        }
         self.look_ahead(|lexer| {
             lexer.advance();
             lexer.token()

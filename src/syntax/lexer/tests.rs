@@ -86,6 +86,11 @@ fn batches_hold_what_the_scanner_reads() {
                     lexer.look_ahead(|lexer| (0..random.rand_range(0..40)).for_each(|_| lexer.advance()));
                     lexer.advance();
                 }
+                2..10 => {
+                    let next = lexer.peek();
+                    lexer.advance();
+                    assert_eq!(next, lexer.token(), "{text:?}");
+                }
                 _ => lexer.advance(),
             }
             let Lexer { symbols, scratch, .. } = &mut lexer;
