@@ -5,6 +5,8 @@ use std::collections::TryReserveError;
 const HUGE_PAGE: usize = 2 << 20;
 /// Leaves room for the allocator's header, so that the whole mapping is a number of huge pages. Linux aligns those.
 const HEADER: usize = 64;
+/// Allocators map a block of this size by itself.
+const OWN_MAPPING: usize = 3 << 19;
 
 /// As [`Vec::try_reserve`], but a buffer of 1 MiB or more is rounded up to huge pages, and gets them if the system has any.
 pub(crate) fn reserve<T>(buffer: &mut Vec<T>, additional: usize) -> Result<(), TryReserveError> {
@@ -22,21 +24,39 @@ pub(crate) fn reserve<T>(buffer: &mut Vec<T>, additional: usize) -> Result<(), T
     Ok(())
 }
 
+/// How far a guess at the size of a buffer can be trusted.
+#[derive(Clone, Copy)]
+pub(crate) enum Guess {
+    Close,
+    /// The buffer gets room enough for a mapping of its own, so that growing copies nothing and leaves no hole.
+    Loose,
+}
+
 /// Makes room for a number of items that is only a guess. Room that stays unused costs nothing, except for the rest
-/// of a huge page, so the buffer gets only those that it is likely to fill by three quarters.
-pub(crate) fn expect<T>(buffer: &mut Vec<T>, additional: usize) {
+/// of a huge page, so the buffer gets only those that it is likely to fill by two thirds.
+pub(crate) fn expect<T>(buffer: &mut Vec<T>, additional: usize, guess: Guess) {
     let bytes = additional.saturating_mul(size_of::<T>());
-    let huge_pages = bytes.saturating_add(HUGE_PAGE / 4) / HUGE_PAGE;
+    let huge_pages = bytes.saturating_add(HUGE_PAGE / 3) / HUGE_PAGE;
     // Without the room, the buffer grows as it is filled.
     if huge_pages == 0 {
-        let _ = buffer.try_reserve(additional);
+        let _ = buffer.try_reserve(guess.room::<T>(additional));
     } else if huge_pages > 8 {
         let _ = reserve(buffer, additional);
     } else if reserve(buffer, 2 * additional).is_ok() {
         // Beside so few, one more huge page for a short tail would be much waste.
         let spare = buffer.spare_capacity_mut().as_mut_ptr_range();
-        let tail = spare.start.cast::<u8>().map_addr(|start| (start + bytes + HUGE_PAGE / 4) / HUGE_PAGE * HUGE_PAGE);
+        let tail = spare.start.cast::<u8>().map_addr(|start| (start + bytes + HUGE_PAGE / 3) / HUGE_PAGE * HUGE_PAGE);
         withdraw(tail, spare.end.addr().saturating_sub(tail.addr()));
+    }
+}
+
+impl Guess {
+    /// How many items to make room for, when this many are expected.
+    pub fn room<T>(self, items: usize) -> usize {
+        match self {
+            Self::Close => items,
+            Self::Loose => items.max(OWN_MAPPING.div_ceil(size_of::<T>())),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::hash::Hasher;
 use std::ops::{Index, Range};
+use std::sync::LazyLock;
 
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
@@ -69,13 +70,14 @@ pub struct Interner {
 
 impl Default for Interner {
     fn default() -> Self {
-        let mut interner = Self {
-            text: String::with_capacity(1024),
-            bounds: Vec::with_capacity(256),
-            table: HashTable::with_capacity(200),
-        };
-        interner.reset();
-        interner
+        // A copy takes a small part of the time that hashing the known symbols does.
+        static KNOWN: LazyLock<Interner> = LazyLock::new(|| {
+            let mut interner =
+                Interner { text: String::with_capacity(1024), bounds: vec![0], table: HashTable::with_capacity(200) };
+            interner.reset();
+            interner
+        });
+        KNOWN.clone()
     }
 }
 
@@ -86,6 +88,9 @@ impl Interner {
 
     /// Forgets all but the known symbols, and keeps the capacity.
     pub(crate) fn reset(&mut self) {
+        if self.len() == known::TEXTS.len() {
+            return;
+        }
         self.text.clear();
         self.bounds.clear();
         self.bounds.push(0);
@@ -97,7 +102,7 @@ impl Interner {
 
     /// Makes room for this many more symbols.
     pub(crate) fn reserve(&mut self, symbols: usize) {
-        self.text.reserve(32 * symbols);
+        self.text.reserve(16 * symbols);
         self.bounds.reserve(symbols);
         self.table.reserve(symbols, |&(_, hash)| widen(hash));
     }
@@ -137,6 +142,7 @@ impl Interner {
 impl Index<Symbol> for Interner {
     type Output = str;
 
+    #[inline]
     fn index(&self, symbol: Symbol) -> &str {
         &self.text[range(&self.bounds, symbol)]
     }

@@ -6,6 +6,7 @@ use std::thread;
 use super::cores::Home;
 use super::observer::Watch;
 use super::worker::{Job, Part, Settings, Task, Worker};
+use crate::base::huge_pages::Guess;
 use crate::base::{FileId, Source};
 use crate::mir::Shard;
 use crate::syntax::{Chunk, split};
@@ -54,7 +55,7 @@ impl Pool {
             });
             finished = self.run_tasks(&tasks.collect::<Vec<_>>(), threads, bytes, sources, shards, settings);
         } else if useful > 0 {
-            self.workers[0].reserve_for_source(&mut shards[0], bytes);
+            self.workers[0].reserve_for_source(&mut shards[0], bytes, Guess::Close);
         }
         let mut finished = finished.into_iter().peekable();
         for (file, is_input) in files {
@@ -87,7 +88,7 @@ impl Pool {
         // Many threads get uneven shares, and the huge pages that they leave half empty would add up.
         let share = if threads > 2 { bytes / threads / 2 } else { bytes / threads };
         let work = |(index, (worker, shard)): (usize, (&mut Worker, &mut Shard))| {
-            worker.reserve_for_source(shard, share);
+            worker.reserve_for_source(shard, share, Guess::Loose);
             while let Some(&task) = tasks.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let job = Job { task, source: &sources[task.file.index()], settings, watch: &mut Watch(None) };
                 let part = worker.compile(job, index, shard);

@@ -7,12 +7,13 @@ use bumpalo::Bump;
 
 use super::observer::Watch;
 use super::{Declared, Options, Route, Stage, Stages};
+use crate::base::huge_pages::Guess;
 use crate::base::limits::MAX_ERRORS_PER_FILE;
-use crate::base::{Code, FileId, Interner, Problem, Source};
+use crate::base::{Code, FileId, Interner, List, Problem, Source};
 use crate::formats::program_json;
 use crate::joinir::loops::{self, LoopAnalysis};
 use crate::joinir::normalized::{Continuations, Normalized, normalize};
-use crate::joinir::structured::{self, BuildBuffers, Requirements, Structured};
+use crate::joinir::structured::{self, BuildBuffers, Requirement, Requirements, Structured};
 use crate::joinir::{GraphPools, Terminator, verify_graph};
 use crate::mir::{self, Lowered, Shard};
 use crate::resolve::{Bindings, Resolver};
@@ -85,15 +86,15 @@ impl Worker {
     }
 
     /// Makes room for what this much source is likely to give.
-    pub fn reserve_for_source(&mut self, shard: &mut Shard, bytes: usize) {
+    pub fn reserve_for_source(&mut self, shard: &mut Shard, bytes: usize, guess: Guess) {
         // A huge file may well be one string.
         let bytes = bytes.min(64 << 20);
-        shard.pools.reserve_for_source(bytes);
+        shard.pools.reserve_for_source(bytes, guess);
         // A vocabulary grows about as the root of its text, and a sparse table misses the cache.
-        shard.symbols.reserve(8 * bytes.isqrt());
-        self.declarations.reserve(bytes / 128);
-        self.pipeline.functions.reserve(bytes / 256);
-        self.pipeline.requirements.list.reserve(bytes / 128);
+        shard.symbols.reserve(4 * bytes.isqrt());
+        self.declarations.reserve(guess.room::<Declaration>(bytes / 96));
+        self.pipeline.functions.reserve(guess.room::<Lowered>(bytes / 256));
+        self.pipeline.requirements.list.reserve(guess.room::<Requirement>(bytes / 128));
     }
 
     /// Compiles a chunk into a shard. `worker` is the index of both.
@@ -183,15 +184,15 @@ impl Pipeline {
             let start = out.mark();
             let is_normalized = self.lower_to_mir(job, out);
             let (end, ast::Function { kind, pos, params, .. }) = (out.mark(), ast.functions[function]);
-            let (declaration, requirements) = (declarations.len() - 1, first_requirement..self.requirements.list.len());
+            let declaration = declarations.len() - 1;
             self.functions.push(Lowered {
-                declaration,
+                declaration: declaration as u32,
                 kind,
                 arity: params.len() as u32 - 1,
                 pos,
                 start,
                 end,
-                requirements,
+                requirements: List::new(first_requirement..self.requirements.list.len()),
             });
             let mir = out.slice(start, end);
             job.watch.finished(Stage::Mir, mir.insts.len() + mir.blocks.len());

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::{Inst, Note, Op, Operand, Operands, PackedNote, ValueId};
-use crate::base::{Pos, huge_pages};
+use crate::base::Pos;
+use crate::base::huge_pages::{self, Guess};
 
 /// A block, by its place in its function. The entry is the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -106,12 +107,12 @@ impl<Tail> GraphPools<Tail> {
 
     /// Makes room for the functions of this much source, if it is dense code. Most of a compilation's fresh memory
     /// is here, and growing step by step would fill much of it twice.
-    pub fn reserve_for_source(&mut self, bytes: usize) {
-        huge_pages::expect(&mut self.blocks, bytes / 44);
-        huge_pages::expect(&mut self.insts, bytes / 22);
-        huge_pages::expect(&mut self.positions, bytes / 22);
-        huge_pages::expect(&mut self.spilled, bytes / 32);
-        huge_pages::expect(&mut self.notes, bytes / 72);
+    pub fn reserve_for_source(&mut self, bytes: usize, guess: Guess) {
+        huge_pages::expect(&mut self.blocks, bytes / 44, guess);
+        huge_pages::expect(&mut self.insts, bytes / 22, guess);
+        huge_pages::expect(&mut self.positions, bytes / 22, guess);
+        huge_pages::expect(&mut self.spilled, bytes / 22, guess);
+        huge_pages::expect(&mut self.notes, bytes / 72, guess);
     }
 
     /// Exchanges the *code* of two sets of pools: the instructions with their positions and notes, which are the same

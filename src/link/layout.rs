@@ -104,7 +104,9 @@ impl Boxes {
     /// Gives every box its slots and its tables, once all have their parents.
     pub fn lay_out(&mut self, functions: &Arena<FunctionDef>) {
         self.is_laid_out.resize(self.defs.len(), false);
-        self.methods.reserve(functions.len());
+        let fields = self.members.values().filter(|member| matches!(member.kind, MemberKind::Field(_))).count();
+        self.fields.reserve(fields);
+        self.methods.reserve(functions.values().filter(|def| def.kind != FunctionKind::Initializer).count());
         for id in (0..self.defs.len()).map(nth) {
             if let Some(parent) = self.defs[id].parent {
                 self.defs[parent].children += 1;

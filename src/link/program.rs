@@ -36,6 +36,9 @@ pub(crate) struct ProgramData {
     pub names: Interner,
     pub namespace: Namespace,
     pub meanings: Meanings,
+    /// The capacities that the arenas of functions and of members were made with, which they do not tell.
+    pub(super) function_room: usize,
+    pub(super) member_room: usize,
     pub entry: Option<Entry>,
     /// The defaults for the program's environment variables.
     pub environment: Vec<(String, String)>,
@@ -67,6 +70,17 @@ impl ProgramData {
         self.environment.clear();
         self.weak_watchers.take();
         (self.entry, self.makes_weak) = (None, false);
+    }
+
+    /// Makes room in the empty tables for about this many members and functions.
+    pub(super) fn reserve(&mut self, members: usize, functions: usize) {
+        self.names.reserve(members / 2);
+        if self.member_room < members {
+            (self.boxes.members, self.member_room) = (Arena::with_capacity(members), members);
+        }
+        if self.function_room < functions {
+            (self.functions, self.function_room) = (Arena::with_capacity(functions), functions);
+        }
     }
 
     /// The buffer for the next file.

@@ -1,8 +1,7 @@
 //! The MIR that one thread makes, before it is linked.
 
-use std::ops::Range;
-
-use crate::base::{Interner, Pos};
+use crate::base::{Interner, List, Pos};
+use crate::joinir::structured::Requirement;
 use crate::joinir::{GraphMark, GraphPools, Terminator};
 use crate::syntax::FunctionKind;
 
@@ -25,11 +24,11 @@ impl Shard {
 #[derive(Clone)]
 pub(crate) struct Lowered {
     /// Its own declaration, or for a lambda that of the function around it.
-    pub declaration: usize,
+    pub declaration: u32,
     pub kind: FunctionKind,
     pub arity: u32,
     pub pos: Pos,
     pub start: GraphMark,
     pub end: GraphMark,
-    pub requirements: Range<usize>,
+    pub requirements: List<Requirement>,
 }

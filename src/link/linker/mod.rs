@@ -18,7 +18,7 @@ pub(crate) use loaded::{TypeNames, link_loaded};
 use self::check::{CheckBuffers, Checker};
 use self::files::Findings;
 use self::members::MemberChecker;
-use self::tables::Tables;
+use self::tables::{AnnotatedField, Tables};
 use self::view::View;
 use super::declarations::{FieldRule, IntType, MemberKind};
 use super::namespace::Item;
@@ -42,12 +42,15 @@ impl Linker {
         view.order_files(files);
         tables.fill(files, view.order(), program, findings);
         inheritance::adopt_parents(&tables.heirs, files, view, program, findings);
-        for &(field, file, annotation) in &tables.annotated {
+        for run in tables.annotated.chunk_by(|a, b| (a.file, a.type_name) == (b.file, b.type_name)) {
+            let AnnotatedField { file, type_name, .. } = run[0];
             let in_view = &mut |other| view.reaches(file, other, files);
-            if let (name, None) = program.underlying_type(file, &program.names[annotation], in_view)
+            if let (name, None) = program.underlying_type(file, &program.names[type_name], in_view)
                 && let Some(exact) = IntType::named(name).filter(|exact| exact.is_narrow())
             {
-                program.boxes.members[field].kind = MemberKind::Field(FieldRule::Exact(exact));
+                for field in run {
+                    program.boxes.members[field.member].kind = MemberKind::Field(FieldRule::Exact(exact));
+                }
             }
         }
         program.boxes.lay_out(&program.functions);
@@ -65,11 +68,15 @@ impl Linker {
                 MemberChecker { program, tables, file, id, in_view, seen: &mut buffers.names, findings }.check();
             }
             for id in unit.functions.ids() {
+                let own = tables.requirements[index_of(id)];
+                if own.is_empty() {
+                    continue;
+                }
                 let function = program.functions[id];
                 let Requirements { list, variable_names } = files.requirements(function.shard);
                 let mut checker =
                     Checker { program, tables, function, variable_names, view_root, in_view, buffers, findings };
-                checker.check_all(&list[tables.requirements[index_of(id)].clone()]);
+                checker.check_all(&list[own.range()]);
             }
         }
         members::warn_of_unused_births(program, &buffers.constructed, findings);

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::files::{Files, Findings, Import, Part};
 use crate::base::{Code, FileId, List, Pos, Problem, Symbol, nth};
 use crate::joinir::GraphMark;
-use crate::joinir::structured::{Need, Requirements};
+use crate::joinir::structured::{Need, Requirement, Requirements};
 use crate::link::builtins::Builtin;
 use crate::link::declarations::{BoxDef, BoxId, FieldRule, FunctionDef, FunctionId, Member, MemberKind};
 use crate::link::kind::Kind;
@@ -31,18 +31,21 @@ pub(super) struct Tables {
     pub units: Vec<Unit>,
     pub heirs: Vec<Heir>,
     /// By function, in the list of its shard.
-    pub requirements: Vec<Range<usize>>,
+    pub requirements: Vec<List<Requirement>>,
     /// Each variant by its enum and its short name.
     variants: FxHashMap<(BoxId, Symbol), BoxId>,
-    /// The name that each annotated field's type starts with.
+    /// The name that each annotated field's type starts with, for the boxes that delegate.
     pub field_types: FxHashMap<(BoxId, Symbol), Symbol>,
-    /// Each annotated field, with its file and that name.
-    pub annotated: Vec<(Idx<Member>, FileId, Symbol)>,
+    pub annotated: Vec<AnnotatedField>,
+    delegating: FxHashSet<BoxId>,
     /// The default aliases that two imports of a file share, with where those stand.
     pub ambiguous_aliases: FxHashMap<(FileId, Symbol), [Pos; 2]>,
     bound_aliases: FxHashMap<(FileId, Symbol), (FileId, Pos, bool)>,
     empty_boxes: FxHashMap<Symbol, BoxId>,
-    assigned: FxHashSet<(BoxId, Symbol)>,
+    /// By name: the last box that has declared or assigned such a field. No box is opened twice.
+    last_with_field: Vec<Option<BoxId>>,
+    /// By shard and by its symbol: the program's symbol, once it has been needed.
+    translations: Vec<Vec<Option<Symbol>>>,
     scratch: String,
 }
 
@@ -54,6 +57,16 @@ pub(super) struct Unit {
     pub script: Option<FunctionId>,
     /// Its static box, if it has just one.
     only_static: Option<BoxId>,
+}
+
+/// A field with a type.
+#[derive(Clone, Copy)]
+pub(super) struct AnnotatedField {
+    pub member: Idx<Member>,
+    pub owner: BoxId,
+    pub file: FileId,
+    /// The name that the type starts with.
+    pub type_name: Symbol,
 }
 
 /// A box that names a parent.
@@ -68,9 +81,13 @@ pub(super) struct Heir {
 impl Tables {
     pub fn fill(&mut self, files: &impl Files, order: &[FileId], program: &mut ProgramData, findings: &mut Findings) {
         self.clear(files.count());
+        self.make_room(files, order, program);
         Filler { tables: self, program, file: None, open_box: None, open_enum: None }.add_prelude();
         for &file in order {
             Filler { tables: self, program, file: Some(file), open_box: None, open_enum: None }.add_file(file, files);
+        }
+        for field in self.annotated.iter().filter(|field| self.delegating.contains(&field.owner)) {
+            self.field_types.insert((field.owner, program.boxes.members[field.member].name), field.type_name);
         }
         for file in (0..files.count() as u32).map(FileId) {
             program.namespace.add_imports(files.imports(file).iter().map(|import| import.file));
@@ -105,7 +122,40 @@ impl Tables {
         self.ambiguous_aliases.clear();
         self.bound_aliases.clear();
         self.empty_boxes.clear();
-        self.assigned.clear();
+        self.delegating.clear();
+        self.last_with_field.clear();
+    }
+
+    /// Sizes the large tables at once, as growing them would fill their memory twice.
+    fn make_room(&mut self, files: &impl Files, order: &[FileId], program: &mut ProgramData) {
+        let (mut members, mut annotations, mut functions, mut imports) = (0, 0, 0, 0);
+        for &file in order {
+            imports += files.imports(file).len();
+            for part in files.parts(file) {
+                let is_metadata = |declaration: &&Declaration| matches!(declaration.kind, DeclarationKind::Metadata(_));
+                let metadata = part.declarations.iter().filter(is_metadata).count();
+                members += part.declarations.len() - metadata;
+                annotations += metadata;
+                functions += part.functions.len();
+            }
+        }
+        self.requirements.reserve(functions);
+        self.bound_aliases.reserve(imports);
+        self.annotated.reserve(annotations);
+        program.reserve(members, functions);
+        self.translations.resize_with(program.shards.len(), Vec::new);
+        for (translations, shard) in self.translations.iter_mut().zip(&program.shards) {
+            translations.clear();
+            translations.resize(shard.symbols.len(), None);
+        }
+    }
+
+    /// Notes that the open box has a field, and says whether that is news.
+    fn note_field(&mut self, owner: BoxId, name: Symbol) -> bool {
+        if self.last_with_field.len() <= name.index() {
+            self.last_with_field.resize(name.index() + 1, None);
+        }
+        self.last_with_field[name.index()].replace(owner) != Some(owner)
     }
 
     /// An alias stands for the imported file's declaration of that name, or else for its only static box.
@@ -179,6 +229,9 @@ impl Filler<'_> {
     fn add_part(&mut self, file: FileId, part: &Part, requirements: &Requirements) {
         let (shard, mut bodies) = (part.shard, part.functions.iter().peekable());
         for (index, &Declaration { kind, name, pos }) in part.declarations.iter().enumerate() {
+            if matches!(kind, DeclarationKind::Using(_) | DeclarationKind::Metadata(_)) {
+                continue;
+            }
             let name = self.translate(shard, name);
             let annotation = match part.declarations.get(index + 1).map(|next| next.kind) {
                 Some(DeclarationKind::Metadata(Metadata { kind: MetadataKind::Type, span })) => Some(span.range()),
@@ -200,13 +253,14 @@ impl Filler<'_> {
                 DeclarationKind::Entry(value) => self.add_member(name, MemberKind::Entry(value), pos),
                 DeclarationKind::Delegate(field, method) => {
                     let [field, method] = [field, method].map(|symbol| self.translate(shard, symbol));
+                    self.tables.delegating.extend(self.open_box);
                     self.add_member(name, MemberKind::Delegate { field, method }, pos);
                 }
                 DeclarationKind::Function(kind) => {
                     let (start, end) = (GraphMark::default(), GraphMark::default());
                     let owner = self.open_box.filter(|_| !matches!(kind, FunctionKind::Free | FunctionKind::Script));
                     let def = FunctionDef { name, kind, owner, arity: 0, file, pos, shard, start, end };
-                    let is_own = |lowered: &&Lowered| lowered.declaration == part.first_declaration + index;
+                    let is_own = |lowered: &&Lowered| lowered.declaration as usize == part.first_declaration + index;
                     self.add_function(def, iter::from_fn(|| bodies.next_if(is_own)), requirements);
                 }
                 DeclarationKind::Using(_) | DeclarationKind::Metadata(_) => {}
@@ -216,13 +270,19 @@ impl Filler<'_> {
 
     /// A symbol of a shard as one of the program.
     fn translate(&mut self, shard: u32, symbol: Symbol) -> Symbol {
-        self.program.names.intern(&self.program.shards[shard as usize].symbols[symbol])
+        let ProgramData { names, shards, .. } = self.program;
+        let translation = &mut self.tables.translations[shard as usize][symbol.index()];
+        *translation.get_or_insert_with(|| names.intern(&shards[shard as usize].symbols[symbol]))
     }
 
     /// The name in an annotation, without its type arguments.
     fn type_name(&mut self, file: FileId, annotation: Range<usize>) -> Symbol {
         let text = &self.program.sources[file.index()].text()[annotation];
-        let name = if text.ends_with(']') { "ArrayBox" } else { text.split('<').next().unwrap_or(text).trim_end() };
+        let name = match text.as_bytes().last() {
+            Some(b']') => "ArrayBox",
+            Some(b'>') => text.split('<').next().unwrap_or(text).trim_end(),
+            _ => text,
+        };
         self.program.names.intern(name)
     }
 
@@ -240,13 +300,13 @@ impl Filler<'_> {
             _ => self.add_member(def.name, MemberKind::Function(id), def.pos),
         }
         let first = self.program.functions.len();
-        for &Lowered { kind, arity, pos, start, end, requirements: ref own, .. } in bodies {
+        for &Lowered { kind, arity, pos, start, end, requirements: own, .. } in bodies {
             self.program.functions.alloc(FunctionDef { kind, arity, pos, start, end, ..def });
-            self.tables.requirements.push(own.clone());
-            for requirement in &requirements.list[own.clone()] {
+            self.tables.requirements.push(own);
+            for requirement in &requirements.list[own.range()] {
                 if let (Need::Assignable { .. }, Some(owner)) = (requirement.need, def.owner) {
                     let field = self.translate(def.shard, requirement.name);
-                    if self.tables.assigned.insert((owner, field)) {
+                    if self.tables.note_field(owner, field) {
                         self.add_member(field, MemberKind::Assigned, requirement.pos);
                     }
                 }
@@ -254,7 +314,7 @@ impl Filler<'_> {
         }
         if self.program.functions.len() == first {
             self.program.functions.alloc(def);
-            self.tables.requirements.push(0..0);
+            self.tables.requirements.push(List::EMPTY);
         }
     }
 
@@ -277,9 +337,9 @@ impl Filler<'_> {
     }
 
     fn add_field(&mut self, name: Symbol, annotation: Option<Symbol>, pos: Pos) {
-        if let (Some(id), Some(file), Some(annotation)) = (self.open_box, self.file, annotation) {
-            self.tables.field_types.insert((id, name), annotation);
-            self.tables.annotated.push((nth(self.program.boxes.members.len()), file, annotation));
+        if let (Some(owner), Some(file), Some(type_name)) = (self.open_box, self.file, annotation) {
+            let member = nth(self.program.boxes.members.len());
+            self.tables.annotated.push(AnnotatedField { member, owner, file, type_name });
         }
         self.add_member(name, MemberKind::Field(FieldRule::Any), pos);
     }
@@ -290,7 +350,7 @@ impl Filler<'_> {
         boxes.members.alloc(Member { name, kind, pos });
         boxes.defs[id].members = List::new(boxes.defs[id].members.range().start..boxes.members.len());
         if matches!(kind, MemberKind::Field(_)) {
-            self.tables.assigned.insert((id, name));
+            self.tables.note_field(id, name);
         }
     }
 }
