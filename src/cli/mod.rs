@@ -4,6 +4,8 @@ mod args;
 mod depfile;
 mod executable;
 mod failure;
+#[cfg(target_os = "linux")]
+mod huge_heap;
 mod input;
 mod listing;
 mod output;
@@ -67,13 +69,17 @@ fn execute(args: &Args) -> Result<u8, Failure> {
         return if needs_program { use_program(&program, args) } else { Ok(0) };
     }
 
+    let mut sources = CommandLineSources::default();
+    let paths = if needs_program || args.run_tests { args.paths.clone() } else { sources.expand(&args.paths)? };
+    #[cfg(target_os = "linux")]
+    if sources.are_large() {
+        huge_heap::open(paths.len());
+    }
     // The process is about to end, which frees these faster than dropping them would.
-    let mut compiler =
-        ManuallyDrop::new(Compiler::new().options(args.options()).sources(CommandLineSources::default()));
+    let mut compiler = ManuallyDrop::new(Compiler::new().options(args.options()).sources(sources));
     if args.run_tests {
         return testing::run(&mut compiler, args);
     }
-    let paths = if needs_program { args.paths.clone() } else { input::expand(&args.paths)? };
     let inputs = match &json {
         Some((name, text)) => vec![Input::ProgramJson { name, text }],
         None => paths.iter().map(|path| Input::File(path)).collect(),

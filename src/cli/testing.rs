@@ -9,14 +9,14 @@ use serde::Serialize;
 
 use super::args::{Args, Format};
 use super::failure::{self, Failure, is_styled};
-use super::input;
+use super::input::CommandLineSources;
 
 /// How much of what a test prints is kept for its report.
 const KEPT_OUTPUT_BYTES: usize = 64 << 10;
 
 /// Gives the exit code.
 pub fn run(compiler: &mut Compiler, args: &Args) -> Result<u8, Failure> {
-    let paths = input::expand(&args.paths)?;
+    let paths = CommandLineSources::default().expand(&args.paths)?;
     let mut report = Report { format: args.format, failures: Vec::new(), totals: Totals::default() };
     let written = report.on_files(compiler, paths.iter().map(AsRef::as_ref), args);
     match written {
