@@ -556,3 +556,18 @@ fn an_executable_runs_without_its_sources() {
                     --> lib/text.hako:2:23\n2 |   shout(s) { return s.toUpper() }\n";
     assert_eq!(printed, expected);
 }
+
+#[test]
+fn a_flag_that_only_hakorune_has_names_the_nearest() {
+    let project = Project::new(&[("main.hako", "print(1)")]);
+    let cases: [(&[&str], _); 4] = [
+        (&["--backend", "llvm"], "`--emit-exe OUT`"),
+        (&["--emit-program-json-v0", "out.json"], "`--json-file IN`"),
+        (&["--emit-cfg=out.dot"], "hakoc has no `--emit-cfg`; use `--emit dot`"),
+        (&["--chek"], "'--check'"),
+    ];
+    for (flags, advice) in cases {
+        let (code, printed, error) = project.run(&[flags, &["main.hako"]].concat());
+        assert!(code == 2 && printed.is_empty() && error.contains(advice), "{error}");
+    }
+}

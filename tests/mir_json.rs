@@ -100,12 +100,13 @@ fn promoted_tests_are_written_as_their_operations() {
     let operations = |path: &Path, promote| {
         let program = Compiler::new().options(Options { promote, ..Options::default() }).compile_file(path).unwrap();
         // A promoted test joins its two ways in one truth value, which may take a negation or a branch more.
-        let is_operation =
-            |op: &Value| !["const", "copy", "phi", "jump", "select", "branch"].contains(&op.as_str().unwrap());
+        let is_operation = |inst: &&Value| {
+            let is_boolean = inst["op"] == "compare" && inst["lhs"] == inst["rhs"];
+            !is_boolean && !["const", "copy", "phi", "jump", "select", "branch"].contains(&inst["op"].as_str().unwrap())
+        };
         let describe =
             |inst: &Value| format!("{} {} {}", inst["op"], inst["operation"], inst["mir_call"]["callee"]["name"]);
-        let mut all: Vec<_> =
-            all_instructions(&program).iter().filter(|inst| is_operation(&inst["op"])).map(describe).collect();
+        let mut all: Vec<_> = all_instructions(&program).iter().filter(is_operation).map(describe).collect();
         all.sort();
         all
     };
@@ -136,11 +137,56 @@ fn the_core_language_needs_only_ops_of_the_v0_loader() {
          }",
     );
     let written = all_instructions(&program);
-    let v0 = ["const", "binop", "select", "newbox", "mir_call", "ret"];
+    let v0 = ["const", "binop", "compare", "select", "newbox", "mir_call", "ret"];
     assert!(written.iter().all(|inst| v0.contains(&inst["op"].as_str().unwrap())));
     assert!(written.iter().any(|inst| inst["mir_call"]["callee"]["name"] == "Main.flip/1"));
-    assert!(written.iter().any(|inst| inst["value"] == serde_json::json!({"type": "bool", "value": true})));
     assert_eq!(run(&load(&write(&program))), ("[two, true]\nfalse\n".to_owned(), Some(3)));
+}
+
+#[test]
+fn no_boolean_is_a_constant() {
+    let program = compile("local yes = true \n print([yes, !yes, false, !(1 > 2)])");
+    assert!(all_instructions(&program).iter().all(|inst| inst["value"]["type"] != "bool"));
+    assert_survives(&program, "[true, false, false, true]\n");
+}
+
+#[test]
+fn only_handlers_read_a_register_that_is_assigned_twice() {
+    let program = compile(
+        "local a = 1, i = 0
+         loop(i < 3) { { a += 2 \n a += 6 / (1 - i) } catch(e) { a *= 10 } cleanup { a += 1 } \n i += 1 }
+         print(a)",
+    );
+    assert_survives(&program, "118\n");
+    let json: Value = serde_json::from_str(&write(&program)).unwrap();
+    let function = &json["functions"][0];
+    let is_slot = |register: &Value| instructions(function).filter(|inst| inst["dst"] == *register).count() > 1;
+    let is_handler = |block: &Value| instructions(function).any(|inst| inst["hakoc"]["handler"] == block["id"]);
+    let reads_slot = |block: &&Value| {
+        block["instructions"].as_array().unwrap().iter().any(|inst| inst["op"] == "copy" && is_slot(&inst["src"]))
+    };
+    let readers: Vec<_> = function["blocks"].as_array().unwrap().iter().filter(reads_slot).collect();
+    assert!(!readers.is_empty() && readers.into_iter().all(is_handler));
+}
+
+#[test]
+fn strings_and_booleans_are_typed_across_calls() {
+    let program = compile(
+        r#"function join(a, b) { return a + b }
+           function either(a) { return a }
+           function escaping(a) { return a }
+           function holds(a) { return a }
+           local f = escaping
+           print([join(join("a", "b").trim(), "c"), either("a"), either(1), escaping("a"), f(1), holds(1 < 2)])"#,
+    );
+    let json: Value = serde_json::from_str(&write(&program)).unwrap();
+    let first_parameter = |name: &str| {
+        let function = json["functions"].as_array().unwrap().iter().find(|function| function["hakoc"]["name"] == name);
+        function.unwrap()["metadata"]["value_types"]["0"].clone()
+    };
+    assert_eq!(first_parameter("join")["box_type"], "StringBox");
+    assert_eq!(first_parameter("holds"), "i1");
+    assert!(first_parameter("either").is_null() && first_parameter("escaping").is_null());
 }
 
 #[test]

@@ -124,7 +124,7 @@ pub struct Args {
     dump_mir: bool,
 
     /// `vm` or `mir`; both mean hakoc's VM
-    #[arg(long, value_name = "NAME", value_parser = backend, help_heading = COMPATIBILITY)]
+    #[arg(long, value_name = "NAME", value_parser = super::foreign::backend, help_heading = COMPATIBILITY)]
     backend: Option<()>,
 
     /// Changes nothing
@@ -155,15 +155,6 @@ enum RouteName {
     Structured,
 }
 
-fn backend(name: &str) -> Result<(), String> {
-    match name {
-        "vm" | "mir" => Ok(()),
-        _ => Err(format!(
-            "hakoc has no `{name}` back end; use `vm`, or write `--emit-mir-json OUT` and give that file to the back end"
-        )),
-    }
-}
-
 impl Args {
     pub fn emit(&self) -> Option<Emit> {
         self.emit.or(self.dump_ast.then_some(Emit::Ast)).or(self.dump_mir.then_some(Emit::Mir))
@@ -177,7 +168,7 @@ impl Args {
 
     /// Whether the command ends by running the program.
     pub fn runs(&self) -> bool {
-        !(self.check || self.verify || self.explain || self.run_tests) && !self.writes_program()
+        !(self.check || self.verify || self.explain || self.run_tests || self.writes_program())
     }
 
     /// Whether the command prints a stage, or stores the program.

@@ -4,6 +4,7 @@ mod args;
 mod depfile;
 mod executable;
 mod failure;
+mod foreign;
 #[cfg(target_os = "linux")]
 mod huge_heap;
 mod input;
@@ -36,7 +37,8 @@ pub fn main() -> ExitCode {
     let code = match executable::run_embedded() {
         Some(outcome) => outcome.unwrap_or_else(|failure| failure.report(Format::Text)),
         None => {
-            let args = script::parse(std::env::args_os().collect()).unwrap_or_else(|error| error.exit());
+            let args =
+                script::parse(std::env::args_os().collect()).unwrap_or_else(|error| foreign::advise(error).exit());
             execute(&args).unwrap_or_else(|failure| failure.report(args.format))
         }
     };

@@ -17,7 +17,7 @@ mod weak_watchers;
 
 pub(crate) use builtins::{Builtin, Effects, builtin_table};
 pub(crate) use declarations::{BoxDef, BoxId, FieldRule, FunctionDef, FunctionId, IntType, Member, MemberKind};
-pub(crate) use kind::Kind;
+pub(crate) use kind::{Kind, Kinds};
 pub(crate) use layout::{DISPLAY_METHODS, Field, Method};
 pub(crate) use linker::{Files, Import, Linker, Part, TypeNames, link_loaded};
 pub(crate) use meaning::{Meaning, Role, TypeId};

@@ -317,6 +317,9 @@ pub(super) fn spelling(op: BinaryOp) -> &'static str {
     }
 }
 
+/// The `box_name` of a method call whose receiver may be anything.
+pub(super) const ANY_BOX: &str = "RuntimeDataBox";
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct Variant<'a> {
     #[serde(rename = "enum")]
@@ -387,8 +390,7 @@ impl<'a> Const<'a> {
     }
 
     pub fn string(text: &'a str) -> Self {
-        let kind = ConstType::Handle { kind: "handle".into(), box_type: "StringBox".into() };
-        Self::Typed { kind, value: Literal::Text(text.into()) }
+        Self::Typed { kind: ConstType::string(), value: Literal::Text(text.into()) }
     }
 }
 
@@ -397,6 +399,12 @@ impl<'a> Const<'a> {
 pub(super) enum ConstType<'a> {
     Named(Name<'a>),
     Handle { kind: Name<'a>, box_type: Name<'a> },
+}
+
+impl ConstType<'_> {
+    pub fn string() -> Self {
+        Self::Handle { kind: "handle".into(), box_type: "StringBox".into() }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

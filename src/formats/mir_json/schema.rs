@@ -107,7 +107,7 @@ pub(super) enum Param {
     Object { id: Register },
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct FunctionMetadata<Part> {
     pub value_types: Option<Part>,
 }

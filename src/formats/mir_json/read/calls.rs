@@ -5,7 +5,7 @@ use super::declare::{Module, function_key};
 use super::decode::Decoder;
 use super::infer::split_arity;
 use crate::base::{Constant, Interner, index_of};
-use crate::formats::mir_json::instruction::{Call, CallHint, Callee, NewboxHint};
+use crate::formats::mir_json::instruction::{ANY_BOX, Call, CallHint, Callee, NewboxHint};
 use crate::formats::mir_json::schema::Register;
 use crate::joinir::{LambdaOffset, Op};
 use crate::syntax::FunctionKind;
@@ -70,7 +70,7 @@ impl Decoder<'_, '_> {
         hint: Option<CallHint>,
     ) {
         let is_builtin = match box_name {
-            Some(box_name) => box_name != "RuntimeDataBox" && !self.module.boxes.contains_key(box_name),
+            Some(box_name) => box_name != ANY_BOX && !self.module.boxes.contains_key(box_name),
             None => self.module.is_foreign && !self.module.methods.contains(&(name, args.len())),
         };
         let (name, inputs) = (self.symbols.intern(name), self.inputs(&[&[receiver], args].concat()));

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::fold::Folded;
 use super::names::{Names, Receiver};
-use crate::base::{ConstantKind, Symbol};
+use super::slots;
+use crate::base::{CompareOp, ConstantKind, Symbol};
 use crate::formats::mir_json::instruction::{Const, Instruction, Literal, NewboxHint, Protection};
 use crate::formats::mir_json::schema::{self, BlockNumber, FunctionExtension, Param, Register};
 use crate::joinir::{Block, Op, Operand, OperandKind, SlotId, Terminator, ValueId};
@@ -71,6 +72,7 @@ impl<'a> Writer<'a> {
                 *incoming = self.incoming.remove(dst).unwrap_or_default();
             }
         }
+        slots::rename(&mut written, &self.slots.into_values().collect(), self.registers);
         written
     }
 
@@ -164,7 +166,7 @@ impl<'a> Writer<'a> {
     pub fn constant(&mut self, constant: ConstantKind<'a>) -> Register {
         let value = match constant {
             ConstantKind::Null => Const::null(),
-            ConstantKind::Bool(value) => Const::named("bool", Literal::Bool(value)),
+            ConstantKind::Bool(value) => return self.boolean(value),
             ConstantKind::Int(value) => Const::named("i64", Literal::Int(value)),
             ConstantKind::Float(value) if value.is_finite() => Const::named("f64", Literal::Float(value)),
             ConstantKind::Float(value) => Const::named("f64", Literal::Text(value.to_string().into())),
@@ -173,6 +175,15 @@ impl<'a> Writer<'a> {
         };
         let dst = self.fresh();
         self.out.push(Instruction::Const { dst, value, hakoc: None });
+        dst
+    }
+
+    /// Hakorune's LLVM back ends read a `bool` constant as 0, and its VM would print an integer as one. A comparison
+    /// is right in all three.
+    fn boolean(&mut self, value: bool) -> Register {
+        let (zero, dst) = (self.constant(ConstantKind::Int(0)), self.fresh());
+        let operation = CompareOp::Eq.inverted_if(!value).text().into();
+        self.out.push(Instruction::Compare { dst, operation, lhs: zero, rhs: zero });
         dst
     }
 

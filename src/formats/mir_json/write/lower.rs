@@ -5,8 +5,8 @@ use super::names::Receiver;
 use super::setup;
 use crate::base::{Constant, ConstantKind, Pos, Symbol, UnaryOp};
 use crate::formats::mir_json::instruction::{
-    Call, CallHint, Callee, Const, ConstHint, CopyHint, Instruction, LifetimeHint, NewboxHint, SubtractionHint,
-    TypeOperation, spelling,
+    ANY_BOX, Call, CallHint, Callee, Const, ConstHint, CopyHint, Instruction, LifetimeHint, NewboxHint,
+    SubtractionHint, TypeOperation, spelling,
 };
 use crate::formats::mir_json::schema::{Name, Register};
 use crate::joinir::{Op, Operand, ValueId};
@@ -264,7 +264,9 @@ pub(super) fn method(
     hint: Option<CallHint>,
 ) -> Instruction<'_> {
     let receiver = Some(args.remove(0));
-    mir_call(dst, Callee::Method { name: name.into(), box_name: None, receiver }, args, hint)
+    // Without it, the llvmlite back end takes every `get` for a map's. With it, it would do the same to a field.
+    let box_name = if matches!(name, "getField" | "setField") { None } else { Some(ANY_BOX.into()) };
+    mir_call(dst, Callee::Method { name: name.into(), box_name, receiver }, args, hint)
 }
 
 pub(super) fn mir_call(

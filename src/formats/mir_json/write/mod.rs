@@ -5,21 +5,26 @@ mod fold;
 mod lower;
 mod names;
 mod setup;
+mod slots;
+mod types;
 
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
+use super::instruction::{ConstType, Instruction};
 use super::schema::{
-    BoxDecl, BoxExtension, Document, EnumDecl, FORMAT, FieldDecl, Generator, MemberExtension, Name, ProgramExtension,
-    VariantDecl,
+    BoxDecl, BoxExtension, Document, EnumDecl, FORMAT, FieldDecl, Function, FunctionMetadata, Generator,
+    MemberExtension, Name, ProgramExtension, Register, VariantDecl,
 };
 use crate::base::Symbol;
 use crate::joinir::GraphPools;
 use crate::link::{BoxDef, BoxId, Entry, FieldRule, MemberKind, ProgramData};
 use crate::syntax::BoxKind;
 use names::Names;
+use types::Types;
 
 pub(super) fn write(program: &ProgramData, out: impl Write) -> io::Result<()> {
     let names = Names::new(program);
@@ -50,21 +55,38 @@ pub(super) fn write(program: &ProgramData, out: impl Write) -> io::Result<()> {
     out.flush()
 }
 
-/// Translates each function only when its turn comes.
+/// Translates each function only when its turn comes: once to find the types, and once to write it.
 struct Functions<'a>(&'a Names<'a>);
 
 impl Serialize for Functions<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut list = serializer.serialize_seq(None)?;
-        for (id, _) in self.0.program.functions.iter() {
+        let (program, mut list) = (self.0.program, serializer.serialize_seq(None)?);
+        let mut types = Types::default();
+        for (id, _) in program.functions.iter() {
+            types.add_function(&body::translate(
+                self.0,
+                program.function(id).with_lifetimes(&mut GraphPools::default()),
+            ));
+        }
+        types.solve();
+        for (id, _) in program.functions.iter() {
             let mut buffer = GraphPools::default();
-            list.serialize_element(&body::translate(self.0, self.0.program.function(id).with_lifetimes(&mut buffer)))?;
+            let function = body::translate(self.0, program.function(id).with_lifetimes(&mut buffer));
+            let metadata = FunctionMetadata { value_types: Some(types.of(&function.name)) };
+            list.serialize_element(&TypedFunction { function, metadata })?;
         }
         for function in setup::functions(self.0) {
             list.serialize_element(&function)?;
         }
         list.end()
     }
+}
+
+#[derive(Serialize)]
+struct TypedFunction<'a> {
+    #[serde(flatten)]
+    function: Function<'a, Instruction<'a>>,
+    metadata: FunctionMetadata<BTreeMap<Register, ConstType<'a>>>,
 }
 
 fn box_decls<'a>(names: &'a Names<'_>, kinds: &[BoxKind]) -> Vec<BoxDecl<'a>> {
