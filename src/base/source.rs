@@ -73,14 +73,15 @@ const LINE_ENDS: [char; 2] = ['\n', '\r'];
 impl LineColumn {
     /// The position at the end of `text[range]`, given that at its start.
     fn after(self, text: &str, range: Range<usize>) -> Self {
-        let (mut line, mut column, mut line_start) = (self.0, self.1, range.start);
-        let bytes = text.as_bytes();
-        for at in memchr::memchr2_iter(b'\n', b'\r', &bytes[range.clone()]).map(|at| range.start + at) {
-            if !bytes[at..].starts_with(b"\r\n") {
-                (line, column, line_start) = (line + 1, 1, at + 1);
-            }
+        let (part, from_start) = (&text[range.clone()], &text.as_bytes()[range.start..]);
+        let mut lone_returns =
+            memchr::memchr_iter(b'\r', part.as_bytes()).filter(|&at| from_start.get(at + 1) != Some(&b'\n'));
+        // Counting the line feeds is far quicker than visiting each.
+        let lines = memchr::memchr_iter(b'\n', part.as_bytes()).count() + lone_returns.clone().count();
+        match memchr::memrchr(b'\n', part.as_bytes()).max(lone_returns.next_back()) {
+            Some(line_end) => Self(self.0 + lines as u32, 1 + part[line_end + 1..].chars().count() as u32),
+            None => Self(self.0, self.1 + part.chars().count() as u32),
         }
-        Self(line, column + text[line_start..range.end].chars().count() as u32)
     }
 }
 
@@ -151,7 +152,7 @@ impl Source {
         let last = text[start..window_end].find(LINE_ENDS).map_or(window_end, |at| start + at);
         let end = text.floor_char_boundary(span.range().end.clamp(start, last));
         Location {
-            path: self.path.display().to_string(),
+            path: self.path.to_string_lossy().into_owned(),
             span,
             line,
             column,

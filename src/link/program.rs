@@ -74,7 +74,7 @@ impl ProgramData {
 
     /// Makes room in the empty tables for about this many members and functions.
     pub(super) fn reserve(&mut self, members: usize, functions: usize) {
-        self.names.reserve(members / 2);
+        self.names.reserve(members.min(self.shards.iter().map(|shard| shard.symbols.len()).sum()));
         if self.member_room < members {
             (self.boxes.members, self.member_room) = (Arena::with_capacity(members), members);
         }
