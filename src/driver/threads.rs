@@ -94,6 +94,10 @@ impl Pool {
                 let part = worker.compile(job, index, shard);
                 worker.finished.push(part);
             }
+            // Those of many threads would add up, and the linker is yet to need its memory.
+            if index >= 2 {
+                worker.free_parse_buffers();
+            }
         };
         thread::scope(|scope| {
             let mut hands = self.workers.iter_mut().zip(shards).enumerate().take(threads);

@@ -97,6 +97,11 @@ impl Worker {
         self.pipeline.requirements.list.reserve(guess.room::<Requirement>(bytes / 128));
     }
 
+    /// Frees the parser's buffers, which the lexer's cache makes the largest that hold no result.
+    pub fn free_parse_buffers(&mut self) {
+        self.parse_buffers = ParseBuffers::default();
+    }
+
     /// Compiles a chunk into a shard. `worker` is the index of both.
     pub fn compile(&mut self, job: Job, worker: usize, shard: &mut Shard) -> Part {
         // The nesting limit keeps optimised code within 1 MB of stack. Frames are far larger in a debug build.
