@@ -144,3 +144,18 @@ pub fn read_text(path: &Path) -> Result<String, Failure> {
     let text = if path == STANDARD_INPUT { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(path) };
     text.map_err(|error| Failure::Read(path.to_owned(), error))
 }
+
+#[test]
+fn a_file_that_changes_its_size_after_expansion_is_read_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = [folder.path().join("main.hako")];
+    std::fs::write(&paths[0], "print(12)").unwrap();
+    let mut sources = CommandLineSources::default();
+    assert!(sources.expand(&paths).is_ok());
+    for text in ["print(12)", "print(1)", "print(12345)", ""] {
+        std::fs::write(&paths[0], text).unwrap();
+        let mut bytes = Vec::new();
+        sources.read(&paths[0], &mut bytes).unwrap();
+        assert_eq!(bytes, text.as_bytes());
+    }
+}
