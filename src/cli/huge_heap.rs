@@ -3,10 +3,7 @@
 //! The library puts its large buffers on huge pages itself. The many smaller ones of a source tree would cost about
 //! 1,500 page faults. They are cut from one region, where small ones are also quicker to take and to free.
 
-#![allow(
-    unsafe_code,
-    reason = "it takes a tenth off the time of checking a source tree, and a quarter off `--explain`"
-)]
+#![allow(unsafe_code, reason = "it takes a tenth off the time of checking a source tree, and a sixth off `--explain`")]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
