@@ -12,6 +12,7 @@
 //! the files, environment and host functions that it is granted. An [`Observer`] sees the stages in [`ir`].
 
 #![deny(missing_docs)]
+#![cfg_attr(not(feature = "native"), allow(dead_code, unused_imports, reason = "what is there for the native tier"))]
 
 mod base;
 mod driver;
@@ -21,6 +22,10 @@ mod joinir;
 mod link;
 mod mir;
 mod modules;
+#[cfg(feature = "native")]
+mod native;
+#[cfg(feature = "native")]
+mod optimize;
 mod resolve;
 mod runtime;
 mod syntax;
@@ -28,7 +33,7 @@ mod vm;
 
 pub use base::{Code, Diagnostic, Diagnostics, Label, Location, Source, Span, limits};
 pub use driver::{Bundle, Compiler, Declared, Input, Observer, Options, Route, Stage, StageTiming, Stages, Timings};
-pub use embed::{Interrupter, Limits, RuntimeError, StackFrame, Test, Value, Vm};
+pub use embed::{Compilation, Interrupter, Jit, Limits, RuntimeError, StackFrame, Test, Value, Vm};
 pub use link::Program;
 pub use modules::{FileSystem, MemorySources, Sources};
 pub use runtime::RuntimeErrorKind;

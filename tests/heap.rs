@@ -8,7 +8,7 @@ mod edits;
 mod graphs;
 mod support;
 
-use hakoc::{Limits, Value, Vm};
+use hakoc::{Jit, Limits, Value, Vm};
 use support::compile;
 
 #[test]
@@ -25,9 +25,9 @@ fn random_graphs_keep_exactly_what_is_reachable() {
 fn the_counted_bytes_are_those_of_the_allocator() {
     let program = compile(graphs::SOURCE);
     for seed in 0..4 {
-        let (rounds, mut vm) = (graphs::rounds(seed, 8, 1000), Vm::new(&program));
+        let (rounds, mut vm) = (graphs::rounds(seed, 8, 1000), Vm::new(&program).jit(Jit::Off));
         let uncounted = |vm: &Vm| counting::held() - vm.memory() as isize;
-        // The first round also makes the bytecode, which is not counted.
+        // The first round also makes the bytecode, which is not counted. Nor are the tables of native code.
         rounds[0].check(&mut vm, seed);
         let (fixed, first) = (uncounted(&vm), vm.memory());
         for round in &rounds[1..] {

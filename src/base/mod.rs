@@ -2,6 +2,7 @@
 
 mod code;
 mod constant;
+pub(crate) mod cores;
 mod diagnostic;
 pub(crate) mod huge_pages;
 pub mod limits;

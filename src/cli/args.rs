@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Parser, ValueEnum};
-use hakoc::{Limits, Options, Route};
+use hakoc::{Jit, Limits, Options, Route};
 
 use super::input::STANDARD_INPUT;
 
@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, help_heading = ACTIONS)]
     verify: bool,
 
-    /// Print a stage
+    /// Print a stage; the last two run the program first
     #[arg(long, value_name = "STAGE", help_heading = ACTIONS)]
     emit: Option<Emit>,
 
@@ -50,7 +50,7 @@ pub struct Args {
 
     /// Write an executable that holds the program and hakoc's runtime
     #[arg(long, value_name = "OUT", help_heading = ACTIONS)]
-    #[arg(conflicts_with_all = ["max_memory", "max_steps", "time_passes"])]
+    #[arg(conflicts_with_all = ["max_memory", "max_steps", "jit", "time_passes"])]
     pub emit_exe: Option<PathBuf>,
 
     /// Run the `test_*` functions
@@ -103,6 +103,10 @@ pub struct Args {
     #[arg(long, value_name = "N", help_heading = RUNNING)]
     max_steps: Option<u64>,
 
+    /// When to compile for the machine: what is hot; never; or as early as possible, for tests
+    #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = RUNNING)]
+    jit: JitName,
+
     /// The format of errors and reports
     #[arg(long, default_value = "text", help_heading = REPORTS)]
     pub format: Format,
@@ -141,12 +145,21 @@ pub enum Emit {
     Mir,
     Bytecode,
     Dot,
+    Optimized,
+    Clif,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     Text,
     Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum JitName {
+    Auto,
+    Off,
+    Always,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -173,12 +186,22 @@ impl Args {
 
     /// Whether the command prints a stage, or stores the program.
     pub fn writes_program(&self) -> bool {
-        self.emit().is_some() || self.emit_mir_json.is_some() || self.emit_exe.is_some()
+        self.emit().is_some_and(|stage| stage < Emit::Optimized)
+            || self.emit_mir_json.is_some()
+            || self.emit_exe.is_some()
     }
 
     /// Every file that the command is asked to write, the depfile last.
     pub fn outputs(&self) -> Vec<&Path> {
         [&self.emit_mir_json, &self.emit_exe, &self.dep_info].into_iter().flatten().map(PathBuf::as_path).collect()
+    }
+
+    pub fn jit(&self) -> Jit {
+        match self.jit {
+            JitName::Auto => Jit::Auto,
+            JitName::Off => Jit::Off,
+            JitName::Always => Jit::Always,
+        }
     }
 
     pub fn limits(&self) -> Limits {

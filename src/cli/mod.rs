@@ -148,7 +148,7 @@ fn use_program(program: &Program, args: &Args) -> Result<u8, Failure> {
     if let Some(path) = &args.emit_mir_json {
         return output::write(path, |out| program.write_mir_json(out)).map(|()| 0);
     }
-    let Some(stage) = args.emit() else { return run(program, args) };
+    let Some(stage) = args.emit().filter(|&stage| stage < Emit::Optimized) else { return run(program, args) };
     let listing = |out: &mut dyn Write| match stage {
         Emit::Bytecode => write!(out, "{}", program.bytecode()),
         Emit::Dot => write!(out, "{}", program.dot()),
@@ -164,13 +164,24 @@ fn run(program: &Program, args: &Args) -> Result<u8, Failure> {
     }
     let vm =
         Vm::new(program).output(io::stdout().lock()).flush_lines(io::stdout().is_terminal()).error_output(io::stderr());
-    let mut vm = ManuallyDrop::new(with_access(vm, args));
+    let vm = with_access(vm, args);
+    let mut vm = ManuallyDrop::new(if args.emit().is_some() { vm.keep_compilations() } else { vm });
     #[cfg(unix)]
     signals::forward_to(vm.interrupter());
-    Ok(vm.run()?)
+    let outcome = vm.run();
+    let compilations = vm.take_compilations();
+    let listing = |out: &mut dyn Write| {
+        compilations.iter().try_for_each(|compiled| {
+            let text = if args.emit() == Some(Emit::Clif) { &compiled.clif } else { &compiled.optimized };
+            write!(out, "\n{}\n{text}", compiled.title)
+        })
+    };
+    let listed = replace::fill(io::stdout().lock(), &listing);
+    let code = outcome?;
+    listed.map(|()| code).map_err(Failure::Output)
 }
 
 /// Gives a VM the arguments, the limits and the grants of the command line.
 fn with_access<'h>(vm: Vm<'h>, args: &Args) -> Vm<'h> {
-    vm.args(&args.program_args).limits(args.limits()).grant_files().grant_environment()
+    vm.args(&args.program_args).limits(args.limits()).jit(args.jit()).grant_files().grant_environment()
 }

@@ -1,7 +1,6 @@
 //! The [`Compiler`]: loads files, runs the stages on threads, and links the result.
 
 mod bundle;
-mod cores;
 #[cfg(feature = "executable")]
 mod executable;
 mod link;

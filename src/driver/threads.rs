@@ -3,9 +3,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use super::cores::Home;
 use super::observer::Watch;
 use super::worker::{Job, Part, Settings, Task, Worker};
+use crate::base::cores::Home;
 use crate::base::huge_pages::Guess;
 use crate::base::{FileId, Source};
 use crate::mir::Shard;

@@ -3,20 +3,24 @@
 mod error;
 mod host;
 mod interrupter;
+mod jit;
 mod testing;
 mod value;
 
 use std::cell::RefCell;
 use std::fmt;
 use std::io::{BufWriter, Write};
+use std::rc::Rc;
 use std::sync::atomic::Ordering;
 
 pub use error::{RuntimeError, StackFrame};
 pub use interrupter::Interrupter;
+pub use jit::{Compilation, Jit};
 pub use testing::Test;
 pub use value::Value;
 
 use self::host::Surroundings;
+use self::jit::Tiering;
 use self::value::Export;
 use crate::base::{FileId, did_you_mean};
 use crate::link::{Effects, Item, Program};
@@ -57,8 +61,9 @@ pub struct Vm<'h> {
     program: Program,
     host: Surroundings<'h>,
     interpreter: Interpreter,
-    /// After the interpreter, which holds its values.
-    runtime: Runtime,
+    tiering: Tiering,
+    /// After the interpreter, which holds its values. Native code has its address.
+    runtime: Rc<Runtime>,
     /// Whether the static boxes have run their initialisers.
     is_started: bool,
 }
@@ -66,9 +71,10 @@ pub struct Vm<'h> {
 impl<'h> Vm<'h> {
     /// A VM that has not run anything yet.
     pub fn new(program: &Program) -> Self {
-        let runtime = Runtime::new(program, Limits::default().call_depth);
-        let (host, interpreter) = (Surroundings::default(), Interpreter::new(&runtime));
-        Self { program: program.clone(), host, interpreter, runtime, is_started: false }
+        let runtime = Rc::new(Runtime::new(program, Limits::default().call_depth));
+        let mut tiering = Tiering::default();
+        let (host, interpreter) = (Surroundings::default(), Interpreter::new(&runtime, tiering.restart(&runtime)));
+        Self { program: program.clone(), host, interpreter, tiering, runtime, is_started: false }
     }
 
     /// Sends what the program prints to `output`. It is buffered, and flushed whenever the host gets control.
@@ -119,7 +125,33 @@ impl<'h> Vm<'h> {
         self.runtime.meter.limit.set(limits.steps);
         self.runtime.heap.set_limit(limits.memory);
         self.runtime.call_depth.set(limits.call_depth);
-        self.interpreter.forget_code(&self.runtime);
+        self.without_code()
+    }
+
+    /// Sets when code is compiled for the machine.
+    #[must_use]
+    pub fn jit(mut self, jit: Jit) -> Self {
+        self.tiering.jit = jit;
+        self.without_code()
+    }
+
+    /// Keeps the text of what is compiled for [`Vm::take_compilations`]. It is then compiled on the calling thread.
+    #[must_use]
+    pub fn keep_compilations(mut self) -> Self {
+        self.tiering.keeps_compilations = true;
+        self.without_code()
+    }
+
+    /// Makes native code go back to the interpreter at random points, which a seed decides. This is for tests.
+    #[must_use]
+    pub fn fail_guards(mut self, seed: u64) -> Self {
+        self.tiering.failing_guards = Some(seed);
+        self.without_code()
+    }
+
+    /// Drops the bytecode and the native code, which depend on the limits, the host's functions and the tier.
+    fn without_code(mut self) -> Self {
+        self.interpreter.forget_code(&self.runtime, self.tiering.restart(&self.runtime));
         self
     }
 
@@ -137,8 +169,7 @@ impl<'h> Vm<'h> {
     #[must_use]
     pub fn bind(mut self, name: &str, function: impl FnMut(&[Value]) -> Result<Value, String> + 'h) -> Self {
         self.host.bind(name, Box::new(function));
-        self.interpreter.forget_code(&self.runtime);
-        self
+        self.without_code()
     }
 
     /// A handle with which another thread can stop this VM.
@@ -146,9 +177,14 @@ impl<'h> Vm<'h> {
         Interrupter(self.runtime.meter.is_interrupted.clone())
     }
 
-    /// The bytes that the VM holds from the system for the program's values and frames.
+    /// The bytes that the VM holds from the system for the program's values, frames and native code.
     pub fn memory(&self) -> usize {
         self.runtime.heap.held_bytes()
+    }
+
+    /// What has been compiled since the last call, after [`Vm::keep_compilations`].
+    pub fn take_compilations(&mut self) -> Vec<Compilation> {
+        self.tiering.take_compilations()
     }
 
     /// Frees unreachable cycles now, and gives unused memory back. A running program does the first by itself.

@@ -233,6 +233,12 @@ impl Builtin {
         &SIGNATURES[self as usize].1
     }
 
+    /// The inverse of `as`.
+    #[inline]
+    pub fn numbered(number: u16) -> Self {
+        SIGNATURES[usize::from(number)].0
+    }
+
     pub fn name(self) -> &'static str {
         self.signature().names[0]
     }
@@ -255,9 +261,11 @@ impl Builtin {
     }
 
     pub fn methods(kind: Kind) -> impl Iterator<Item = Self> {
-        Self::all().filter(move |builtin| {
-            builtin.signature().form == Form::Method && builtin.signature().receivers.contains(kind)
-        })
+        Self::all().filter(move |builtin| builtin.is_method_of(kind))
+    }
+
+    pub fn is_method_of(self, kind: Kind) -> bool {
+        self.signature().form == Form::Method && self.signature().receivers.contains(kind)
     }
 
     /// Every spelling of these built-ins.

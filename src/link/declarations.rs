@@ -120,7 +120,12 @@ impl IntType {
 
     #[inline(always)]
     pub fn holds(self, value: i64) -> bool {
+        self.range().contains(&value)
+    }
+
+    #[inline(always)]
+    pub fn range(self) -> std::ops::RangeInclusive<i64> {
         let (_, min, max) = INT_TYPES[usize::from(self.0)];
-        (min..=max).contains(&value)
+        min..=max
     }
 }

@@ -5,14 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use la_arena::Arena;
 
-use super::declarations::{BoxId, FunctionDef, FunctionId};
+use super::declarations::{BoxId, FunctionDef, FunctionId, Member, MemberKind};
 use super::kind::Kind;
 use super::layout::Boxes;
 use super::meaning::{Meaning, Meanings, Role, TypeId, Use};
 use super::namespace::{InView, Item, Namespace};
 use crate::base::limits::MAX_NESTING;
-use crate::base::{FileId, Interner, Location, Pos, Source, Symbol, index_of, nth};
-use crate::joinir::{Graph, GraphPools, LambdaOffset, Op, Operand, Terminator, ValueId};
+use crate::base::{FileId, Interner, Location, Pos, Source, Symbol, index_of, known, nth};
+use crate::joinir::{Graph, GraphPools, Inst, LambdaOffset, Op, Operand, Terminator, ValueId};
 use crate::mir::Shard;
 use crate::syntax::{BoxKind, FunctionKind, Locator};
 
@@ -96,6 +96,16 @@ impl ProgramData {
 
     pub fn box_name(&self, id: BoxId) -> &str {
         &self.names[self.boxes[id].name]
+    }
+
+    /// Whether the program can end a box's life.
+    pub fn calls_fini(&self) -> bool {
+        let delegates = |member: &Member| matches!(member.kind, MemberKind::Delegate { method: known::FINI, .. });
+        let calls = |inst: &Inst| {
+            matches!(inst.op, Op::CallMethod(known::FINI) | Op::CallName(known::FINI) | Op::CallParent(known::FINI))
+        };
+        self.boxes.members.values().any(delegates)
+            || self.functions.iter().any(|(id, _)| self.function(id).graph().insts.iter().any(calls))
     }
 
     /// The names of declarations and aliases, to suggest one.

@@ -21,11 +21,24 @@ pub(crate) enum State {
 }
 
 const STATE_SHIFT: u32 = 30;
+/// The bits of a shape that are its box.
+pub(crate) const BOX_MASK: u32 = (1 << STATE_SHIFT) - 1;
+
+impl BoxKind {
+    /// The kind of the objects of such a box.
+    pub(crate) fn value_kind(self) -> Kind {
+        match self {
+            Self::Record => Kind::Record,
+            Self::Variant => Kind::Variant,
+            _ => Kind::Instance,
+        }
+    }
+}
 
 impl Object {
     #[inline(always)]
     pub fn class(&self) -> BoxId {
-        nth((self.shape().get() & ((1 << STATE_SHIFT) - 1)) as usize)
+        nth((self.shape().get() & BOX_MASK) as usize)
     }
 
     pub fn state(&self) -> State {
@@ -144,7 +157,7 @@ impl Runtime {
         Ok(class.slots.replace(class.slots.get() + 1))
     }
 
-    pub(super) fn slot_count(&self, id: BoxId) -> Result<u32, Stop> {
+    pub fn slot_count(&self, id: BoxId) -> Result<u32, Stop> {
         Ok(self.class(id)?.slots.get())
     }
 
@@ -155,9 +168,14 @@ impl Runtime {
     /// Whether a value is of a built-in kind, or of one of some boxes in ascending order.
     pub(super) fn is_among(&self, value: &Val, (kind, boxes): (Option<Kind>, &[BoxId])) -> bool {
         match value.as_object() {
-            Some(object) => self.program().boxes.lineage(object.class()).any(|id| boxes.binary_search(&id).is_ok()),
+            Some(object) => self.derives_from(object.class(), boxes),
             None => kind == Some(value.kind()),
         }
+    }
+
+    /// Whether a box is one of some boxes in ascending order, or derives from one.
+    pub fn derives_from(&self, id: BoxId, boxes: &[BoxId]) -> bool {
+        self.program().boxes.lineage(id).any(|id| boxes.binary_search(&id).is_ok())
     }
 
     #[cold]
@@ -165,11 +183,7 @@ impl Runtime {
     fn build_class(&self, id: BoxId) -> Result<&Class, Stop> {
         let def = &self.program().boxes[id];
         let mut class = Class {
-            kind: match def.kind {
-                BoxKind::Record => Kind::Record,
-                BoxKind::Variant => Kind::Variant,
-                _ => Kind::Instance,
-            },
+            kind: def.kind.value_kind(),
             slots: Cell::new(def.slots),
             added: RefCell::new(HeapMap::new(&self.heap)),
             template: HeapVec::new(&self.heap),

@@ -21,6 +21,22 @@ pub(crate) trait Engine {
     fn recheck_static_box(&self, id: BoxId);
 }
 
+/// The engine of an [attempt](Runtime::attempt).
+struct Declining;
+
+impl Engine for Declining {
+    fn call(&self, _: FunctionId, _: &[Val]) -> Outcome<Val> {
+        Err(Failure::script(String::new()))
+    }
+
+    fn current_file(&self) -> Outcome<FileId> {
+        Err(Failure::script(String::new()))
+    }
+
+    /// Only the program's code can lead here.
+    fn recheck_static_box(&self, _: BoxId) {}
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stream {
     Output,
@@ -59,6 +75,18 @@ impl Deref for Context<'_> {
 }
 
 impl Runtime {
+    /// Tries an operation that changes nothing if it fails, without the program's code. After `None` it has cost no
+    /// steps, and is to be done again in full.
+    #[inline(always)]
+    pub fn attempt<T>(&self, host: &dyn Host, operation: impl FnOnce(Context) -> Outcome<T>) -> Option<T> {
+        let steps = self.meter.steps_left.get();
+        let result = operation(Context { runtime: self, engine: &Declining, host }).ok();
+        if result.is_none() {
+            self.meter.steps_left.set(steps);
+        }
+        result
+    }
+
     #[cold]
     pub fn expected(&self, what: &str, found: &Val) -> Box<Failure> {
         Failure::script(format!("expected {what}, found {}", self.describe(found))).maybe_help(self.pitfall(found))
@@ -70,13 +98,15 @@ impl Runtime {
     }
 }
 
+/// The stack that must be left for one more level of the interpreter and the runtime.
+pub(crate) const STACK_RED_ZONE: usize = 256 << 10;
+
 impl Heap {
     /// Runs code that recurses on the native stack, on a new piece of stack if this one is nearly used up.
     /// The piece counts towards the memory limit.
     pub fn with_stack_room<T>(&self, action: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-        const RED_ZONE: usize = 256 << 10;
         const PIECE: usize = 1 << 20;
-        if stacker::remaining_stack().is_some_and(|left| left >= RED_ZONE) {
+        if stacker::remaining_stack().is_some_and(|left| left >= STACK_RED_ZONE) {
             return action();
         }
         let _piece = self.reserve(PIECE)?;

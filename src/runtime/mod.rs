@@ -17,12 +17,14 @@ pub(crate) mod operators;
 pub(crate) mod probe;
 pub(crate) mod quick;
 mod state;
+mod types;
 
-pub(crate) use classes::{Setup, State, admits};
-pub(crate) use context::{Context, Engine, Host, Stream};
+pub(crate) use classes::{BOX_MASK, Setup, State, admits};
+pub(crate) use context::{Context, Engine, Host, STACK_RED_ZONE, Stream};
 pub(crate) use equality::equal;
 pub use failure::RuntimeErrorKind;
 pub(crate) use failure::{Failure, Outcome, Stop, Trace, fail, wrong_arity};
-pub(crate) use heap::{Heap, HeapVec, Map, Reservation, StaleValues, Val};
+pub(crate) use heap::{Heap, HeapVec, Map, Reservation, StaleValues, Val, layout};
 pub(crate) use members::Resolved;
 pub(crate) use state::Runtime;
+pub(crate) use types::Types;

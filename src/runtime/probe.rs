@@ -62,17 +62,6 @@ pub(crate) fn skip_set(meter: &Meter, [position, limit, text, offset]: [&Val; 4]
     Some(position.checked_add(len as i64)?.into())
 }
 
-/// The position after the run of characters that two texts have in common.
-#[inline(never)]
-pub(crate) fn skip_same<'a>(meter: &Meter, operand: impl Fn(usize) -> Option<&'a Val>) -> Option<Val> {
-    let (position, limit) = (operand(0)?, operand(1)?);
-    let first = run_of(position, limit, operand(2)?, operand(3)?)?;
-    let second = run_of(position, limit, operand(4)?, operand(5)?)?;
-    let len = first.iter().zip(second).take_while(|(first, second)| first == second && first.is_ascii()).count();
-    meter.spend_on_run(len);
-    Some(position.as_int()?.checked_add(len as i64)?.into())
-}
-
 /// The bytes that a skip may pass. It stops at the first that is not ASCII, so each counts as a character.
 #[inline(always)]
 fn run_of<'a>(position: &Val, limit: &Val, text: &'a Val, offset: &Val) -> Option<&'a [u8]> {

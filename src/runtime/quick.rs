@@ -57,6 +57,13 @@ pub(crate) fn set(receiver: &Val, key: &Val, value: &Val) -> Option<Val> {
     Some(Val::NULL)
 }
 
+#[inline(always)]
+pub(crate) fn delete(receiver: &Val, key: &Val) -> Option<Val> {
+    let mut map = receiver.as_map().filter(|_| is_light_key(key))?.try_borrow_mut().ok()?;
+    map.remove(key).ok()?;
+    Some(Val::NULL)
+}
+
 #[inline(never)]
 pub(crate) fn map<'a>(runtime: &Runtime, entries: impl ExactSizeIterator<Item = (&'a Val, &'a Val)>) -> Option<Val> {
     let mut map = Map::with_capacity(&runtime.heap, entries.len()).ok()?;

@@ -1,6 +1,7 @@
 //! What one VM keeps from call to call.
 
 use std::cell::{Cell, OnceCell, Ref, RefCell};
+use std::fmt::{self, Display};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -91,6 +92,18 @@ impl Runtime {
             Some(id) => self.program().box_name(id),
             None => value.kind().name(),
         }
+    }
+
+    /// A constant, as listings show it.
+    pub fn literal<'a>(&'a self, value: &'a Val) -> impl Display + use<'a> {
+        fmt::from_fn(move |f| match value.kind() {
+            Kind::Null => f.write_str("null"),
+            Kind::Bool => (value.body() != 0).fmt(f),
+            Kind::Int => f.write_str(itoa::Buffer::new().format(value.body() as i64)),
+            Kind::Float => write!(f, "{:?}", f64::from_bits(value.body())),
+            Kind::String => write!(f, "{:?}", value.as_str().unwrap_or_default()),
+            _ => write!(f, "@{}", self.type_name(value)),
+        })
     }
 
     /// A value's type with its article, for messages.

@@ -3,10 +3,10 @@
 use std::fmt::{self, Display, Write};
 
 use super::bytecode::{Field, Instr, Rare, Reg};
-use super::codegen::generate;
+use super::codegen::{Instrumentation, generate};
 use crate::base::separated;
 use crate::link::{Kind, Program, TypeId};
-use crate::runtime::{Runtime, Val};
+use crate::runtime::Runtime;
 
 impl Program {
     /// The listing of every function's bytecode, as a VM without limits or host functions would generate it.
@@ -14,7 +14,7 @@ impl Program {
         fmt::from_fn(|f| {
             let (runtime, mut text) = (Runtime::new(self, 0), String::new());
             for (nth, function) in self.functions().enumerate() {
-                let body = generate(&runtime, &|_| None, function).map_err(|_| fmt::Error)?;
+                let body = generate(&runtime, &|_| None, function, Instrumentation::None).map_err(|_| fmt::Error)?;
                 let gap = if nth == 0 { "" } else { "\n" };
                 writeln!(f, "{gap}fn {}/{}, {} registers", function.name(), function.arity(), body.top.0.index())?;
                 for (pc, instr) in body.instrs.iter().enumerate() {
@@ -70,7 +70,7 @@ impl Line<'_> {
             Field::Top(_) => Ok(()),
             Field::Label(label) => self.numbered("-> ", label.target(self.pc)),
             Field::Over(over) => self.numbered("-> ", self.pc + 1 + over.0 as usize),
-            Field::Constant(value) => self.constant(value),
+            Field::Constant(value) => write!(self.f, "{}", self.runtime.literal(value)),
             Field::Name(name) | Field::Rare(Rare::CallParent(name)) => write!(self.f, ".{}", self.runtime.name(name)),
             Field::Function(id) => write!(self.f, "{}", program.function(id).name()),
             Field::Box(id) => self.f.write_str(program.box_name(id)),
@@ -87,16 +87,5 @@ impl Line<'_> {
         let (kind, boxes) = program.meanings.parts(id);
         let names = || kind.map(Kind::name).into_iter().chain(boxes.iter().map(|&id| program.box_name(id)));
         write!(self.f, "{}", fmt::from_fn(|f| separated(f, names(), " | ")))
-    }
-
-    fn constant(&mut self, value: &Val) -> fmt::Result {
-        match value.kind() {
-            Kind::Null => self.f.write_str("null"),
-            Kind::Bool => write!(self.f, "{}", value.body() != 0),
-            Kind::Int => self.numbered("", value.body() as i64),
-            Kind::Float => write!(self.f, "{:?}", f64::from_bits(value.body())),
-            Kind::String => write!(self.f, "{:?}", value.as_str().unwrap_or_default()),
-            _ => write!(self.f, "@{}", self.runtime.type_name(value)),
-        }
     }
 }

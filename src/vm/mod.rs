@@ -3,9 +3,9 @@
 //! Bytecode is generated for each VM, at a function's first call. One loop holds the fast paths; whatever they
 //! decline goes to the runtime, which gives each operation its full meaning.
 
-mod bytecode;
+pub(crate) mod bytecode;
 mod codegen;
 mod interpreter;
 mod listing;
 
-pub(crate) use interpreter::Interpreter;
+pub(crate) use interpreter::{Answer, FrameLayout, Interpreter, Query, Running, Tier};

@@ -2,8 +2,8 @@
 
 #![allow(dead_code, reason = "each test binary and fuzz target uses a part")]
 
-use hakoc::{Compiler, Input, Limits, MemorySources, Observer, Options, Program, Route, Stages, Vm};
-use hakoc_perf::corpus::Namesakes;
+use hakoc::{Compiler, Input, Jit, Limits, MemorySources, Observer, Options, Program, Route, Stages, Vm};
+use hakoc_perf::corpus::{self, Namesakes};
 
 /// What a run printed, and its exit code or the message of its error.
 pub type Behaviour = (String, Result<u8, String>);
@@ -24,9 +24,34 @@ pub fn compile(source: &str) -> Program {
 }
 
 pub fn run(program: &Program, limits: Limits) -> Behaviour {
+    run_in(program, |vm| vm.limits(limits).jit(Jit::Off)).0
+}
+
+/// Also gives the whole report of an error. In a debug build, a VM checks at its end that no count has leaked.
+pub fn run_in(program: &Program, set_up: impl FnOnce(Vm) -> Vm) -> (Behaviour, Option<String>) {
     let mut output = Vec::new();
-    let result = Vm::new(program).output(&mut output).limits(limits).run();
-    (String::from_utf8(output).expect("output is text"), result.map_err(|error| error.message))
+    let result = set_up(Vm::new(program).output(&mut output)).run();
+    let report = result.as_ref().err().map(|error| error.render(false));
+    ((String::from_utf8(output).expect("output is text"), result.map_err(|error| error.message)), report)
+}
+
+/// Native code prints and reports what the interpreter does, also while its guards fail at random.
+pub fn tiers_agree(name: &str, program: &Program, limits: Limits, seed: u64) -> Behaviour {
+    let expected = run_in(program, |vm| vm.limits(limits).jit(Jit::Off));
+    assert_eq!(run_in(program, |vm| vm.limits(limits).jit(Jit::Always)), expected, "{name} with {limits:?}");
+    let shaken = run_in(program, |vm| vm.limits(limits).jit(Jit::Always).fail_guards(seed));
+    assert_eq!(shaken, expected, "{name} with {limits:?} and failing guards");
+    expected.0
+}
+
+/// The tiers agree on a program whose types change. Some seeds also stop it by a limit, or take the reference route.
+pub fn drifting_program_behaves_alike(seed: u64) -> Behaviour {
+    let (name, text) = (format!("drifting-{seed}.hako"), corpus::drifting(seed));
+    let route = if seed % 8 == 7 { Route::Structured } else { Route::Normalized };
+    let compiled = Compiler::new().options(Options { route, ..Options::default() }).compile_str(&name, &text);
+    let steps = (seed % 4 == 2).then_some(500 + seed / 4 * 7919 % 20_000);
+    let program = compiled.unwrap_or_else(|errors| panic!("{errors}"));
+    tiers_agree(&name, &program, Limits { steps, ..Limits::default() }, seed)
 }
 
 /// Runs a valid program every way and through MIR JSON, and gives the behaviour that all must agree on.
@@ -45,6 +70,7 @@ pub fn behaviour_among(files: &[(&str, &str)], name: &str, text: &str) -> Behavi
     for options in every_way() {
         assert_eq!(run(&compile(options), Limits::default()), expected, "{name} with {options:?}");
     }
+    assert_eq!(run_in(&program, |vm| vm.jit(Jit::Always)).0, expected, "{name} in native code");
     let loaded = through_mir_json(name, &program);
     assert_eq!(run(&loaded, Limits::default()), expected, "{name} through MIR JSON");
     expected
@@ -72,7 +98,7 @@ pub fn names_mean_what_is_expected(seed: u64) {
 /// Runs a program that may not end.
 pub fn run_briefly(program: &Program) {
     let limits = Limits { steps: Some(5_000), memory: Some(4 << 20), call_depth: 200 };
-    if let Err(error) = Vm::new(program).limits(limits).run() {
+    if let Err(error) = Vm::new(program).limits(limits).jit(Jit::Always).run() {
         assert!(!error.render(false).is_empty());
     }
 }

@@ -1,7 +1,7 @@
 //! Seeded Hakorune programs for benchmarks and differential tests.
 //!
-//! Every program is valid, ends quickly without an error, and prints digests of what it computes.
-//! A [`Recipe`] gives the same text on every machine. Each [`Profile`] is a weighted grammar in `grammars/`.
+//! Every program of a [`Recipe`] is valid, ends quickly without an error, and prints digests of what it computes.
+//! It gives the same text on every machine. Each [`Profile`] is a weighted grammar in `grammars/`.
 //! [`Namesakes`] is a generator of its own, which also knows what its programs print.
 //!
 //! ```
@@ -31,6 +31,16 @@ pub(crate) use program::FUNCTIONS_PER_MODULE;
 
 /// The deepest nesting that a recipe gets. Lua refuses twins that nest much deeper.
 pub const MAX_DEPTH: u32 = 150;
+
+/// A program whose values change their types after its code is hot. It prints digests, and may end with an error.
+pub fn drifting(seed: u64) -> String {
+    let grammar = grammar::Grammar::parse(&[include_str!("grammars/drifting.txt")]);
+    let mut writer = writer::Writer::new(&grammar, seed, 4);
+    for rule in ["prelude", "first", "second", "third", "fourth", "rounds"] {
+        writer.lines(rule, &[]);
+    }
+    writer.text
+}
 
 /// What to generate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -15,7 +15,9 @@ use super::{Heap, Stop};
 use crate::link::Kind;
 
 /// An array that starts with at most this many elements has them in its own cell.
-const MAX_INLINE: usize = 8;
+pub(crate) const MAX_INLINE: usize = 8;
+/// An array is sparse if it has room for more than this many times its elements, and for this many besides.
+pub(crate) const SPARSE: (usize, usize) = (16, 256);
 
 /// No method lends a reference to an element, so an array may be changed while it is shared.
 #[repr(C)]
@@ -26,6 +28,9 @@ pub(crate) struct Array {
     /// The start of the storage, which is the end of this struct unless it is a block of its own.
     storage: Cell<NonNull<Val>>,
 }
+
+pub(crate) const FIRST: usize = std::mem::offset_of!(Array, first);
+pub(crate) const STORAGE: usize = std::mem::offset_of!(Array, storage);
 
 /// # Safety
 /// The cell must be that of an array.
@@ -190,7 +195,7 @@ impl Array {
     /// Whether most of a large storage is unused.
     #[inline(always)]
     pub fn is_sparse(&self) -> bool {
-        self.front_room() + self.capacity() > 16 * self.len() + 256
+        self.front_room() + self.capacity() > SPARSE.0 * self.len() + SPARSE.1
     }
 
     /// Gives back the storage that a drained array no longer needs.
@@ -227,7 +232,7 @@ impl Array {
     }
 
     #[inline(never)]
-    fn make_room_at_end(&self, heap: &Heap) -> Result<(), Stop> {
+    pub fn make_room_at_end(&self, heap: &Heap) -> Result<(), Stop> {
         let (len, front) = (self.len(), self.front_room());
         if front <= len {
             return self.reshape(heap, front.min(len / 2), len + heap.growth(len, 1, size_of::<Val>()));

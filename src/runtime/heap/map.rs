@@ -12,6 +12,9 @@ use super::value::Val;
 use super::{Heap, Stop};
 use crate::link::Kind;
 
+/// Beyond this much room, a map that has lost most of its keys always gives it back.
+const MOST_KEPT_PLACES: usize = 1 << 18;
+
 #[repr(C)]
 struct MapCell {
     head: Container,
@@ -73,17 +76,31 @@ pub(crate) struct Map {
     dense: HeapVec<Option<Val>>,
     sparse: Table,
     len: usize,
+    room: Room,
+}
+
+/// A map that is drained and filled in turn keeps its room, and gives it back only when it has to be walked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Room {
+    NeverShrunk,
+    Shrunk,
+    Regrown,
 }
 
 impl Map {
     #[inline]
     pub fn new(heap: &Heap) -> Self {
-        Self { dense: HeapVec::new(heap), sparse: Table::new(heap), len: 0 }
+        Self { dense: HeapVec::new(heap), sparse: Table::new(heap), len: 0, room: Room::NeverShrunk }
     }
 
     #[inline]
     pub fn with_capacity(heap: &Heap, capacity: usize) -> Result<Self, Stop> {
-        Ok(Self { dense: HeapVec::new(heap), sparse: Table::with_capacity(heap, capacity)?, len: 0 })
+        Ok(Self {
+            dense: HeapVec::new(heap),
+            sparse: Table::with_capacity(heap, capacity)?,
+            len: 0,
+            room: Room::NeverShrunk,
+        })
     }
 
     /// Whether a value can serve as a key without being converted to text.
@@ -92,6 +109,7 @@ impl Map {
         matches!(value.kind(), Kind::Int | Kind::String)
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
@@ -101,8 +119,16 @@ impl Map {
         small_integer(key, self.dense.len())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn get(&self, key: &Val) -> Option<&Val> {
+        match self.dense_index(key) {
+            Some(index) => self.dense[index].as_ref(),
+            None => self.search(key),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, key: &Val) -> Option<&Val> {
         let number = spelled_integer(key);
         let key = number.as_ref().unwrap_or(key);
         match self.dense_index(key) {
@@ -112,12 +138,24 @@ impl Map {
     }
 
     /// After a failure, the map is as it was.
-    #[inline(never)]
+    #[inline(always)]
     pub fn insert(&mut self, key: &Val, value: Val) -> Result<(), Stop> {
+        let Some(index) = self.dense_index(key) else { return self.search_and_insert(key, value) };
+        self.insert_dense(index, value);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn insert_dense(&mut self, index: usize, value: Val) {
+        self.len += usize::from(self.dense[index].replace(value).is_none());
+    }
+
+    #[inline(never)]
+    fn search_and_insert(&mut self, key: &Val, value: Val) -> Result<(), Stop> {
         let number = spelled_integer(key);
         let key = number.as_ref().unwrap_or(key);
-        if let Some(stored) = self.dense_index(key).map(|index| &mut self.dense[index]) {
-            self.len += usize::from(stored.replace(value).is_none());
+        if let Some(index) = self.dense_index(key) {
+            self.insert_dense(index, value);
         } else if let Some(stored) = self.sparse.get_mut(key) {
             stored.set(value);
         } else {
@@ -125,8 +163,11 @@ impl Map {
             self.sparse.add((key.clone(), value))?;
             self.len += 1;
             // Looking only when the table has grown keeps that amortised.
-            if key.is(Kind::Int) && self.sparse.places() > places {
-                self.extend_dense();
+            if self.sparse.places() > places {
+                self.room = if self.room == Room::NeverShrunk { self.room } else { Room::Regrown };
+                if key.is(Kind::Int) {
+                    self.extend_dense();
+                }
             }
         }
         Ok(())
@@ -150,9 +191,10 @@ impl Map {
     }
 
     /// A map that has lost most of its keys first moves to less memory. After a failure, it is as it was.
+    #[inline]
     pub fn remove(&mut self, key: &Val) -> Result<(), Stop> {
-        if self.dense.len() + self.sparse.places() > 16 * (self.len + 4) {
-            self.shrink()?;
+        if self.room != Room::Regrown || self.places() > MOST_KEPT_PLACES {
+            self.trim()?;
         }
         let number = spelled_integer(key);
         let key = number.as_ref().unwrap_or(key);
@@ -164,12 +206,23 @@ impl Map {
         Ok(())
     }
 
+    #[inline]
+    fn places(&self) -> usize {
+        self.dense.len() + self.sparse.places()
+    }
+
+    /// Moves to less memory if most of it is unused.
+    #[inline]
+    pub fn trim(&mut self) -> Result<(), Stop> {
+        if self.places() > 16 * (self.len + 4) { self.shrink() } else { Ok(()) }
+    }
+
     #[cold]
     fn shrink(&mut self) -> Result<(), Stop> {
         let mut smaller = Table::with_capacity(self.dense.heap(), self.len)?;
         self.entries().try_for_each(|(key, value)| smaller.add((key, value.clone())))?;
         self.dense.take();
-        self.sparse = smaller;
+        (self.sparse, self.room) = (smaller, Room::Shrunk);
         Ok(())
     }
 

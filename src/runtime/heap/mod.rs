@@ -17,6 +17,7 @@ mod char_index;
 mod collections;
 mod collector;
 mod container;
+pub(crate) mod layout;
 mod leaf;
 mod map;
 mod object;
@@ -94,6 +95,10 @@ impl Default for Heap {
 }
 
 impl Heap {
+    pub fn limit(&self) -> Option<usize> {
+        self.limit.get()
+    }
+
     pub fn set_limit(&self, limit: Option<usize>) {
         self.limit.set(limit);
     }

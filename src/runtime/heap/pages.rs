@@ -5,9 +5,11 @@
 
 use std::alloc::{self, Layout};
 use std::cell::Cell;
+use std::mem::offset_of;
 use std::ptr::NonNull;
 
 use super::block::{ALIGN, Flags, Header};
+use crate::base::huge_pages;
 
 pub(super) const MAX_SMALL_BYTES: usize = 1024;
 const CLASSES: usize = MAX_SMALL_BYTES / ALIGN + 1;
@@ -37,6 +39,26 @@ pub(super) struct Page {
 struct FreeBlock {
     header: Header,
     next: Option<NonNull<FreeBlock>>,
+}
+
+pub(crate) const PAGE_FREE: usize = offset_of!(Page, free);
+pub(crate) const PAGE_USES: usize = offset_of!(Page, uses);
+pub(crate) const NEXT_FREE: usize = offset_of!(FreeBlock, next);
+
+/// The addresses that machine code needs to do as [`Pages::take`] does.
+#[derive(Clone, Copy)]
+pub(crate) struct FreeList {
+    classes: usize,
+    /// Of the count of the bytes in use.
+    pub used: usize,
+}
+
+impl FreeList {
+    /// The address of the current page for blocks of a size that is a multiple of [`ALIGN`], if they share pages.
+    pub fn current_page(self, bytes: usize) -> Option<usize> {
+        let class = self.classes + bytes / ALIGN * size_of::<Class>();
+        (bytes <= MAX_SMALL_BYTES).then_some(class + offset_of!(Class, current))
+    }
 }
 
 /// The two lists that a page can be in.
@@ -81,6 +103,10 @@ impl Pages {
     /// The bytes of the blocks in use.
     pub fn used(&self) -> usize {
         self.used.get()
+    }
+
+    pub fn free_list(&self) -> FreeList {
+        FreeList { classes: self.classes.as_ptr().expose_provenance(), used: self.used.as_ptr().expose_provenance() }
     }
 
     /// A block from a page that the heap already has.
@@ -195,6 +221,7 @@ impl Pages {
         }
         // SAFETY: no page has the size 0.
         let memory = NonNull::new(unsafe { alloc::alloc(Layout::from_size_align(bytes, ALIGN).ok()?) })?;
+        huge_pages::use_for_block(memory.as_ptr(), bytes);
         self.held.set(self.held.get() + bytes);
         Some(memory.cast())
     }
@@ -215,6 +242,7 @@ impl Pages {
             let moved = NonNull::new(alloc::realloc(old.as_ptr().cast(), layout, page_bytes).cast::<Page>());
             link(&self.all, moved.unwrap_or(old), List::All);
             let page = moved?.as_ptr();
+            huge_pages::use_for_block(page.cast(), page_bytes);
             self.held.set(self.held.get() - old_bytes + page_bytes);
             self.used.set(self.used.get() - old_bytes + page_bytes);
             ((*page).bytes, (*page).block_bytes) = (page_bytes, page_bytes - size_of::<Page>());

@@ -15,13 +15,13 @@ use crate::link::Kind;
 use crate::runtime::failure::MAX_STRING_BYTES;
 
 // A short string is the tag, its length, and its bytes padded with zeros. A string that fits is always short.
-const SHORT: u8 = Kind::String as u8;
+pub(crate) const SHORT: u8 = Kind::String as u8;
 const SHORT_BYTES: usize = 14;
 const _: () = assert!(cfg!(target_endian = "little"), "short strings are read in place");
 
 // A long string has its length and then its offset above the tag, and a `Buffer` for its body.
-const LONG: u8 = SHORT | BY_CONTENT | COUNTED;
-const OFFSET_SHIFT: u32 = 8 + MAX_STRING_BYTES.ilog2() + 1;
+pub(crate) const LONG: u8 = SHORT | BY_CONTENT | COUNTED;
+pub(crate) const OFFSET_SHIFT: u32 = 8 + MAX_STRING_BYTES.ilog2() + 1;
 const MAX_OFFSET: usize = (u64::MAX >> OFFSET_SHIFT) as usize;
 
 /// A part shares a buffer if it is at least this fraction of it, so that a short one keeps no huge one alive.
@@ -36,6 +36,8 @@ struct Buffer {
     /// A multiple of [`ALIGN`].
     capacity: u32,
 }
+
+pub(crate) const BUFFER_BYTES: usize = size_of::<Buffer>();
 
 impl Buffer {
     /// Whether a string that ends here may write what follows. Its only string may, unless an index describes that.
@@ -212,6 +214,12 @@ impl<'a> Text<'a> {
     #[inline(always)]
     fn unicode(self) -> u8 {
         self.0.tag() & UNICODE
+    }
+
+    /// Whether it is known, without a look at its bytes, to be all ASCII.
+    #[inline(always)]
+    pub fn is_plainly_ascii(self) -> bool {
+        self.unicode() == 0
     }
 
     /// The number of characters.

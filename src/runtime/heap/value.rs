@@ -9,17 +9,18 @@ use super::{container, leaf};
 use crate::link::Kind;
 
 // The low byte of a value's head is its kind and these flags.
-pub(super) const KIND_MASK: u8 = 0x1f;
+pub(crate) const KIND_MASK: u8 = 0x1f;
 /// Equal values may differ in their bits.
-pub(super) const BY_CONTENT: u8 = 0x20;
+pub(crate) const BY_CONTENT: u8 = 0x20;
 /// A string that may have a character beyond ASCII.
-pub(super) const UNICODE: u8 = 0x40;
+pub(crate) const UNICODE: u8 = 0x40;
 /// The body points at a cell.
-pub(super) const COUNTED: u8 = 0x80;
+pub(crate) const COUNTED: u8 = 0x80;
 
 impl Kind {
     /// The tag of all values of this kind, but for strings.
-    const fn tag(self) -> u8 {
+    #[inline(always)]
+    pub(super) const fn tag(self) -> u8 {
         self as u8
             | match self {
                 Self::Float => BY_CONTENT,
@@ -247,7 +248,7 @@ impl Drop for Val {
 /// The cell's count must have just reached zero.
 #[cold]
 #[inline(never)]
-unsafe extern "C" fn release(cell: NonNull<Header>) {
+pub(super) unsafe extern "C" fn release(cell: NonNull<Header>) {
     // SAFETY: nothing refers to the cell any more.
     unsafe { if cell.as_ref().is_container() { container::free(cell) } else { leaf::free(cell) } }
 }

@@ -65,6 +65,7 @@ pub(super) fn clear(cx: Context, args: &[Val]) -> Outcome<Val> {
 }
 
 fn column(cx: Context, args: &[Val], pick: fn((Val, Val)) -> Val) -> Outcome<Val> {
+    receiver(args).borrow_mut().trim()?;
     let map = receiver(args).borrow();
     let rounds = map.len().checked_ilog2().unwrap_or(0) as usize;
     cx.meter.spend_on_bytes((map.len() * size_of::<Val>() + map.key_bytes()).saturating_mul(rounds))?;

@@ -1,6 +1,9 @@
 //! The instruction set.
 
-use super::operand::{CharTable, Dst, Field, FieldCache, Fields, Label, Over, Patch, Rare, Reg, Source, Top};
+use std::cell::Cell;
+
+use super::Site;
+use super::operand::{CharTable, Dst, Field, FieldCache, Fields, Header, Label, Over, Patch, Rare, Reg, Source, Top};
 use crate::base::{BinaryOp, CompareOp, Symbol, UnaryOp};
 use crate::joinir::Probe;
 use crate::link::{BoxId, Builtin, FieldRule, FunctionId, Kind, TypeId};
@@ -11,7 +14,7 @@ macro_rules! instructions {
         /// An instruction. A name that ends in `K` has a constant for its right operand.
         #[derive(Clone)]
         #[repr(u8)]
-        pub(in crate::vm) enum Instr {
+        pub(crate) enum Instr {
             $($(#[$doc])* $name { $($field: $type),* }),*
         }
 
@@ -96,6 +99,10 @@ instructions! {
     Halt {}
     /// Counts a step. Code has these only if steps are limited.
     Step {}
+    /// Starts a function or a loop, in code that a tier may take over. The tier gets control when `left` is zero.
+    Tick { header: Header, left: Cell<u32> }
+    /// Collects feedback on the next instruction.
+    Observe { site: Box<Site> }
     Try { handler: Label }
     EndTry {}
     /// Raises a failure again. Any other value does nothing.
@@ -122,7 +129,7 @@ instructions! {
     /// Fails unless a field with this rule may hold the value.
     Admit { rule: FieldRule, name: Symbol, src: Reg }
     /// Gives a new object's field its first value.
-    InitField { object: Reg, slot: u32, src: Reg }
+    InitField { name: Symbol, object: Reg, slot: u32, src: Reg }
     /// Makes an object from its box's template, with its first slots filled in.
     Make { dst: Dst, class: BoxId, fields: Box<[Source]> }
     /// Copies a record, with the named fields replaced.
@@ -143,7 +150,6 @@ instructions! {
     /// Looks a character's position up and jumps, or gives `null` and goes on to the real calls.
     FindChar { dst: Dst, text: Reg, table: Box<CharTable>, found: Label }
     SkipSet { dst: Dst, position: Reg, limit: Reg, text: Reg, table: Box<CharTable> }
-    SkipSame { dst: Dst, args: Box<[Source]> }
 }
 
 const _: () = assert!(size_of::<Instr>() == 32);

@@ -8,11 +8,11 @@ use std::cell::{Cell, OnceCell};
 /// The first and last point of a stretch in which a register is live. An instruction reads at an even point and
 /// writes at the next.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::vm) struct Span(pub u32, pub u32);
+pub(crate) struct Span(pub u32, pub u32);
 
 /// The spans of each register. Few functions are ever asked, so they are sorted only then.
 #[derive(Default)]
-pub(in crate::vm) struct LiveRegisters {
+pub(crate) struct LiveRegisters {
     unsorted: Cell<Vec<(u32, Span)>>,
     sorted: OnceCell<Vec<(u32, Span)>>,
 }

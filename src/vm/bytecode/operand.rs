@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::Instr;
+use super::{Instr, Site};
 use crate::base::{BinaryOp, CompareOp, Symbol, UnaryOp};
 use crate::joinir::Probe;
 use crate::link::{BoxId, Builtin, FieldRule, FunctionId, Kind, TypeId};
@@ -10,7 +10,7 @@ use crate::runtime::Val;
 
 /// A register that is read, as its distance in bytes from the start of the frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::vm) struct Reg(u32);
+pub(crate) struct Reg(u32);
 
 impl Reg {
     pub const fn new(index: usize) -> Self {
@@ -30,15 +30,15 @@ impl Reg {
 
 /// A register that is written, after all of the instruction's reads.
 #[derive(Clone, Copy)]
-pub(in crate::vm) struct Dst(pub Reg);
+pub(crate) struct Dst(pub Reg);
 
 /// The first register past a frame, where the frame of a callee starts.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::vm) struct Top(pub Reg);
+pub(crate) struct Top(pub Reg);
 
 /// Where a jump goes: a block during code generation, and then a distance from the jump.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::vm) struct Label(i32);
+pub(crate) struct Label(i32);
 
 impl Label {
     /// Distances count words, as a processor scales by that much for free.
@@ -68,11 +68,19 @@ impl Label {
 
 /// A number of instructions to pass over, within a block.
 #[derive(Clone, Copy)]
-pub(in crate::vm) struct Over(pub u32);
+pub(crate) struct Over(pub u32);
+
+/// The start of a function or of one of its loops. It is the same in every version of the function's bytecode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Header(pub u32);
+
+impl Header {
+    pub const ENTRY: Self = Self(0);
+}
 
 /// An operand in a list.
 #[derive(Clone)]
-pub(in crate::vm) enum Source {
+pub(crate) enum Source {
     Reg(Reg),
     Constant(Val),
 }
@@ -85,7 +93,7 @@ impl Source {
 
 /// The shape that a field access last met, and the field's slot and rule in it.
 #[derive(Clone)]
-pub(in crate::vm) struct FieldCache(pub Cell<(u32, u32, FieldRule)>);
+pub(crate) struct FieldCache(pub Cell<(u32, u32, FieldRule)>);
 
 impl Default for FieldCache {
     fn default() -> Self {
@@ -95,7 +103,7 @@ impl Default for FieldCache {
 
 /// A promoted test of one character against constants, worked out for every ASCII character.
 #[derive(Clone)]
-pub(in crate::vm) struct CharTable {
+pub(crate) struct CharTable {
     /// Where the character is, or for a skip, its offset from the position.
     pub index: Source,
     /// The result for each byte: 0 or 1, or a position or -1. Bytes beyond ASCII have 0.
@@ -104,7 +112,7 @@ pub(in crate::vm) struct CharTable {
 
 /// An operation that is too rare for a fast path. Each entry lists its operands.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::vm) enum Rare {
+pub(crate) enum Rare {
     /// `message` or `message, help`: raises an error.
     Fail,
     /// `value`
@@ -125,7 +133,7 @@ pub(in crate::vm) enum Rare {
 }
 
 /// One field of an instruction, for the passes that treat all instructions alike.
-pub(in crate::vm) enum Field<'a> {
+pub(crate) enum Field<'a> {
     Read(&'a Reg),
     Write(&'a Reg),
     Top(&'a Top),
@@ -142,7 +150,7 @@ pub(in crate::vm) enum Field<'a> {
 }
 
 /// A field that code generation fills in late.
-pub(in crate::vm) enum Patch<'a> {
+pub(crate) enum Patch<'a> {
     Reg(&'a mut Reg),
     Top(&'a mut Top),
     Label(&'a mut Label),
@@ -175,6 +183,7 @@ fields! {
     Dst: |dst| Field::Write(&dst.0), Patch::Reg(&mut dst.0);
     Top: |top| Field::Top(top), Patch::Top(top);
     Label: |label| Field::Label(label), Patch::Label(label);
+    Header: |header| Field::Number(header.0.into());
     Over: |over| Field::Over(*over);
     Val: |value| Field::Constant(value);
     Symbol: |name| Field::Name(*name);
@@ -203,6 +212,14 @@ fields! {
 }
 
 impl Fields for FieldCache {}
+
+impl Fields for Cell<u32> {}
+
+impl Fields for Box<Site> {
+    fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
+        self.watched.iter().map(|(reg, _)| reg).chain(&self.receiver).for_each(|reg| reg.visit(visit));
+    }
+}
 
 impl Fields for Option<Kind> {}
 

@@ -4,7 +4,7 @@ use super::{Body, Field, Instr, Label};
 
 /// A rule that a body breaks.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub(in crate::vm) enum Flaw {
+pub(crate) enum Flaw {
     #[error("a register lies outside the frame")]
     Register,
     #[error("a jump leaves the function")]
@@ -50,7 +50,10 @@ mod tests {
 
     fn check(instrs: Vec<Instr>) -> Result<(), Flaw> {
         let (places, live) = (vec![(Pos::default(), 0); instrs.len()], Default::default());
-        verify(&Body { instrs, places, live, top: Top(Reg::new(2)), params: 1 }, 1)
+        verify(
+            &Body { instrs, places, live, top: Top(Reg::new(2)), params: 1, pinned: Vec::new(), has_feedback: false },
+            1,
+        )
     }
 
     #[test]

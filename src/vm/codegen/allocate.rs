@@ -8,8 +8,8 @@ use super::{Draft, Line};
 use crate::runtime::Val;
 use crate::vm::bytecode::{Dst, Instr, LiveRegisters, Reg, Span, Top};
 
-/// Replaces the virtual registers, and gives the size of the frame and where its registers are live.
-pub(super) fn allocate(draft: &mut Draft) -> (Top, LiveRegisters) {
+/// Replaces the virtual registers, and gives the size of the frame, where its registers are live, and the pinned ones.
+pub(super) fn allocate(draft: &mut Draft) -> (Top, LiveRegisters, Vec<Reg>) {
     let mut groups = Groups { leaders: (0..draft.registers).collect(), live: Liveness::new(draft) };
     groups.coalesce(draft);
     let (places, size) = groups.place(draft.params);
@@ -27,12 +27,13 @@ pub(super) fn allocate(draft: &mut Draft) -> (Top, LiveRegisters) {
             !matches!(line.instr, Instr::Move { dst, src } if dst.0 == src)
         });
     }
+    let pinned = places[draft.pinned.clone()].to_vec();
     let Liveness { spans, of, .. } = &groups.live;
     let placed = of
         .iter()
         .zip(places)
         .flat_map(|(own, place)| spans[own.clone()].iter().map(move |&span| (place.index() as u32, span)));
-    (top, LiveRegisters::new(placed.collect()))
+    (top, LiveRegisters::new(placed.collect()), pinned)
 }
 
 /// Sets of virtual registers that share a real one. The lowest leads, and has the spans of all.

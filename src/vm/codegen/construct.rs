@@ -188,7 +188,7 @@ impl<'a> Selector<'a> {
                 Setup::Initialise { name, slot, rule, function } => {
                     self.emit(Instr::Call { with_me: true, dst, function, top: TOP, args: args.clone() });
                     self.admit(rule, name, Source::Reg(result));
-                    self.emit(Instr::InitField { object, slot, src: result });
+                    self.emit(Instr::InitField { name, object, slot, src: result });
                 }
                 Setup::Force(name) => self.emit(Instr::GetField { dst, name, object, cache: Default::default() }),
             }

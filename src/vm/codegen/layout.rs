@@ -1,35 +1,41 @@
 //! Puts the blocks in a row, with as few jumps between them as it can.
 
 use super::{Draft, Line};
-use crate::vm::bytecode::{Body, Instr, Label, LiveRegisters, Top};
+use crate::base::Pos;
+use crate::vm::bytecode::{Instr, Label};
 
 /// How many instructions may be copied to save a jump. It lets a loop test its condition at its end.
 const MAX_COPIED: usize = 6;
 
-pub(super) fn lay_out(mut draft: Draft, top: Top, live: LiveRegisters) -> Body {
-    skip_empty_blocks(&mut draft);
+pub(super) fn simplify(draft: &mut Draft) {
+    skip_empty_blocks(draft);
     draft.drop_unreachable();
-    super::switch::add_switches(&mut draft);
+    super::switch::add_switches(draft);
+}
+
+/// Gives the instructions, and the position and the point of each. Unless `is_tight`, each block keeps its final jump.
+pub(super) fn lay_out(draft: &mut Draft, is_tight: bool) -> (Vec<Instr>, Vec<(Pos, u32)>) {
     let order: Vec<_> = (0..draft.blocks.len()).filter(|&block| !draft.blocks[block].lines.is_empty()).collect();
     let mut starts = vec![0; draft.blocks.len()];
     let mut lines = Vec::with_capacity(draft.blocks.iter().map(|block| block.lines.len()).sum());
     for (nth, &block) in order.iter().enumerate() {
         starts[block] = lines.len();
         let own = &mut draft.blocks[block].lines;
-        if own.len() > MAX_COPIED {
+        if own.len() > MAX_COPIED || !is_tight {
             lines.append(own)
         } else {
             lines.extend_from_slice(own)
         }
-        finish_block(&draft, &mut lines, starts[block], block, order.get(nth + 1).copied());
-        fuse_repeat(&mut lines, starts[block], block);
+        if is_tight {
+            finish_block(draft, &mut lines, starts[block], block, order.get(nth + 1).copied());
+            fuse_repeat(&mut lines, starts[block], block);
+        }
     }
     let resolve = |(pc, mut line): (usize, Line)| {
         line.instr.map_labels(|label| Label::between(pc, starts[label.block()]));
         (line.instr, (line.pos, line.point))
     };
-    let (instrs, places) = lines.into_iter().enumerate().map(resolve).unzip();
-    Body { instrs, places, live, top, params: draft.params as u32 }
+    lines.into_iter().enumerate().map(resolve).unzip()
 }
 
 /// Sends each jump to a block that only jumps on to where that one leads.

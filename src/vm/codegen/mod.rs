@@ -7,6 +7,7 @@ mod allocate;
 mod calls;
 mod construct;
 mod control;
+mod instrument;
 mod layout;
 mod liveness;
 mod select;
@@ -24,13 +25,42 @@ use crate::runtime::{Runtime, Stop};
 /// Gives the number of the function that the host has bound to a name.
 pub(super) type Bindings<'a> = &'a dyn Fn(&str) -> Option<u32>;
 
+/// What the bytecode does for a tier.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Instrumentation {
+    None,
+    /// It counts calls and loop trips, starting from this many.
+    Ticks(u32),
+    /// It also notes what each instruction works on.
+    Feedback,
+}
+
 /// It fails if there is no memory for the function's constants.
-pub(super) fn generate(runtime: &Runtime, bindings: Bindings, function: Function<'_>) -> Result<Body, Stop> {
+pub(super) fn generate(
+    runtime: &Runtime,
+    bindings: Bindings,
+    function: Function<'_>,
+    instrumentation: Instrumentation,
+) -> Result<Body, Stop> {
     let mut buffer = GraphPools::default();
     let mut draft = select::select(runtime, bindings, function.with_lifetimes(&mut buffer))?;
     draft.drop_unreachable();
-    let (top, live) = allocate::allocate(&mut draft);
-    Ok(layout::lay_out(draft, top, live))
+    let (top, live, pinned) = allocate::allocate(&mut draft);
+    match instrumentation {
+        Instrumentation::None => {}
+        Instrumentation::Ticks(patience) => instrument::add_ticks(&mut draft, patience),
+        Instrumentation::Feedback => {
+            instrument::add_ticks(&mut draft, 0);
+            instrument::drop_shortcuts(&mut draft);
+        }
+    }
+    layout::simplify(&mut draft);
+    let has_feedback = instrumentation == Instrumentation::Feedback;
+    if has_feedback {
+        instrument::add_observers(&mut draft, top, &live);
+    }
+    let (instrs, places) = layout::lay_out(&mut draft, !has_feedback);
+    Ok(Body { instrs, places, live, top, params: draft.params as u32, pinned, has_feedback })
 }
 
 /// A function before its registers and its jumps are final. The first block is a prologue that nothing jumps to.
@@ -48,6 +78,7 @@ struct Draft {
 struct DraftBlock {
     lines: Vec<Line>,
     loop_depth: u32,
+    is_header: bool,
 }
 
 #[derive(Clone)]

@@ -102,8 +102,9 @@ impl<'a> Selector<'a> {
 
     fn block(&mut self, block: &Block<'a, Terminator>) -> DraftBlock {
         self.block.loop_depth = self.usage.loop_depths[block.id.index()];
+        self.block.is_header = self.usage.is_header[block.id.index()];
         self.block.lines.reserve(block.insts.len() + 2);
-        if self.counts_steps() && self.usage.is_header[block.id.index()] {
+        if self.counts_steps() && self.block.is_header {
             self.pos = block.positions.first().copied().unwrap_or(self.pos);
             self.emit(Instr::Step {});
         }
@@ -212,10 +213,7 @@ impl<'a> Selector<'a> {
                 let results = probe::tabulate(Probe::InSet, |_| set.as_constant()).unwrap_or([0; 256]);
                 self.emit(Instr::SkipSet { dst, position, limit, text, table: Box::new(CharTable { index, results }) });
             }
-            Op::Skip(Skip::Same) => {
-                let args = self.sources(operands);
-                self.emit(Instr::SkipSame { dst, args });
-            }
+            Op::Skip(Skip::Same) => self.assign(dst, operands[0]),
         }
         let has_no_result = matches!(
             inst.op,

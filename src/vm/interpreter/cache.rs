@@ -1,12 +1,13 @@
 //! Remembers what a name means for a shape. The slow path fills it, and the fast path reads it.
 
 use crate::base::{Symbol, index_of, known};
-use crate::link::{Builtin, Field, FieldRule, FunctionId, Kind, Method, TypeId};
+use crate::link::{BoxId, Builtin, Field, FieldRule, FunctionId, Kind, Method, TypeId};
 use crate::runtime::{Runtime, State, Val};
+use crate::syntax::BoxKind;
 
 /// What is asked of a value.
 #[derive(Clone, Copy)]
-pub(super) enum Query {
+pub(crate) enum Query {
     Call(Symbol),
     /// A method of a value that is no object. Its kind stands for the shape.
     Builtin(Symbol),
@@ -18,7 +19,7 @@ pub(super) enum Query {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Answer {
+pub(crate) enum Answer {
     Unknown,
     Slot(u32, FieldRule),
     /// A `once` property, whose value is in this slot if the next holds `true`.
@@ -58,37 +59,50 @@ impl MemberCache {
         };
         let (line, key) = locate(shape, query);
         if self.0[line].0 != key || matches!(self.0[line].1, Answer::Unknown) {
-            self.0[line] = (key, work_out(runtime, value, query).unwrap_or(Answer::Unknown));
+            self.0[line] = (key, work_out(runtime, value, query));
         }
         self.0[line].1
     }
 }
 
-fn work_out(runtime: &Runtime, value: &Val, query: Query) -> Option<Answer> {
-    let field = |name| runtime.field(value.declaration()?, name);
-    let stored =
-        |name| if let Field::Stored(slot, rule) = field(name)? { Some(Answer::Slot(slot, rule)) } else { None };
-    match query {
-        // `fini` does more than run the method.
-        Query::Call(known::FINI) => None,
-        Query::Call(name) => match runtime.method(value.declaration()?, name) {
-            Some(Method::Function(function)) => Some(Answer::Function(function)),
-            Some(Method::Delegate { field, method }) => {
-                let Answer::Slot(slot, _) = stored(field)? else { return None };
-                Some(Answer::Delegate(slot.try_into().ok()?, method))
-            }
-            // The field may hold a function.
-            None => stored(name),
-        },
-        Query::Builtin(name) => runtime.builtin_method(value.kind(), name).map(Answer::Builtin),
-        Query::Read(name) => Some(match field(name)? {
-            Field::Stored(slot, rule) => Answer::Slot(slot, rule),
-            Field::Getter(function) => Answer::Function(function),
-            Field::Once(slot, _) => Answer::Once(slot),
-        }),
-        Query::Write(name) => stored(name).filter(|_| value.is(Kind::Instance)),
-        Query::With(name) => stored(name).filter(|_| value.is(Kind::Record)),
-        Query::Is(id) => Some(Answer::Is(runtime.is_type(value, id))),
+fn work_out(runtime: &Runtime, value: &Val, query: Query) -> Answer {
+    let answer = match (value.as_object(), query) {
+        (Some(object), _) => query.of_box(runtime, object.class()),
+        (None, Query::Builtin(name)) => runtime.builtin_method(value.kind(), name).map(Answer::Builtin),
+        (None, _) => None,
+    };
+    answer.unwrap_or(Answer::Unknown)
+}
+
+impl Query {
+    /// The answer for the objects of a box, while they are alive.
+    pub fn of_box(self, runtime: &Runtime, id: BoxId) -> Option<Answer> {
+        let stored = |name| match runtime.field(id, name)? {
+            Field::Stored(slot, rule) => Some(Answer::Slot(slot, rule)),
+            _ => None,
+        };
+        let kind = runtime.program().boxes[id].kind;
+        match self {
+            // `fini` does more than run the method.
+            Self::Call(known::FINI) | Self::Builtin(_) => None,
+            Self::Call(name) => match runtime.method(id, name) {
+                Some(Method::Function(function)) => Some(Answer::Function(function)),
+                Some(Method::Delegate { field, method }) => {
+                    let Answer::Slot(slot, _) = stored(field)? else { return None };
+                    Some(Answer::Delegate(slot.try_into().ok()?, method))
+                }
+                // The field may hold a function.
+                None => stored(name),
+            },
+            Self::Read(name) => Some(match runtime.field(id, name)? {
+                Field::Stored(slot, rule) => Answer::Slot(slot, rule),
+                Field::Getter(function) => Answer::Function(function),
+                Field::Once(slot, _) => Answer::Once(slot),
+            }),
+            Self::Write(name) => stored(name).filter(|_| kind.value_kind() == Kind::Instance),
+            Self::With(name) => stored(name).filter(|_| kind == BoxKind::Record),
+            Self::Is(of) => Some(Answer::Is(runtime.derives_from(id, runtime.program().meanings.parts(of).1))),
+        }
     }
 }
 

@@ -1,16 +1,17 @@
 //! Starts calls, and runs them to their end or to a failure that no handler takes.
 
-use super::{Interpreter, Thread, fast};
+use super::stack::Mark;
+use super::{Interpreter, Thread, Tier, fast};
 use crate::base::FileId;
 use crate::link::{BoxId, FunctionId, MemberKind};
 use crate::runtime::{Context, Engine, Failure, Host, Outcome, Runtime, State, Val, wrong_arity};
 use crate::vm::bytecode::{Dst, Entry, HALT};
-use crate::vm::codegen::generate;
+use crate::vm::codegen::{Instrumentation, generate};
 
 /// The interpreter at work for a host.
 #[derive(Clone, Copy)]
-pub(super) struct Running<'a> {
-    pub interpreter: &'a Interpreter,
+pub(crate) struct Running<'a> {
+    pub(super) interpreter: &'a Interpreter,
     pub runtime: &'a Runtime,
     pub host: &'a dyn Host,
 }
@@ -22,12 +23,16 @@ impl Running<'_> {
 
     /// `action` must not run the program's code.
     #[inline(always)]
-    pub fn with_thread<T>(&self, action: impl FnOnce(&mut Thread) -> T) -> T {
+    pub(super) fn with_thread<T>(&self, action: impl FnOnce(&mut Thread) -> T) -> T {
         action(&mut self.interpreter.thread.borrow_mut())
     }
 
+    pub(super) fn tier(&self) -> Option<&dyn Tier> {
+        self.interpreter.tier.as_deref()
+    }
+
     /// Starts a call for the running instruction.
-    pub fn enter(&self, function: FunctionId, args: &[Val], dst: Dst) -> Outcome<()> {
+    pub(super) fn enter(&self, function: FunctionId, args: &[Val], dst: Dst) -> Outcome<()> {
         let (entry, limit) = (self.entry(function, args)?, self.runtime.call_depth.get());
         self.with_thread(|Thread { code, stack, .. }| stack.enter(code, entry, args, (stack.pc + 1, dst), limit))
     }
@@ -41,9 +46,8 @@ impl Running<'_> {
         let entry = match self.with_thread(|thread| thread.code.entry(id)) {
             Some(entry) => entry,
             None => {
-                let body = generate(self.runtime, &|name| self.host.binding(name), function)?;
-                let installed = self.with_thread(|thread| thread.code.install(id, body));
-                installed.map_err(|flaw| Failure::script(format!("cannot run `{}`: {flaw}", function.name())))?
+                let ticks = self.tier().map(|tier| Instrumentation::Ticks(tier.patience()));
+                self.generate(id, ticks.unwrap_or(Instrumentation::None))?
             }
         };
         // A direct call of a static box's method does not look at the box, so it is fast only while that is ready.
@@ -53,39 +57,91 @@ impl Running<'_> {
         Ok(entry)
     }
 
-    /// Runs until a return to [`HALT`], or a failure that no handler after the first `outer_handlers` takes.
-    fn interpret(&self, outer_handlers: usize) -> Outcome<()> {
-        while self.with_thread(|thread| fast::run(thread, self.runtime, self.host)) != HALT {
-            let Err(mut failure) = self.run_slow() else { continue };
-            self.with_thread(|Thread { code, stack, caught, .. }| {
-                failure.trace.get_or_insert_with(|| stack.trace(code));
-                if !failure.runs_handlers() || !stack.unwind(outer_handlers) {
-                    return Err(failure);
-                }
-                *caught = Some(failure);
-                Ok(())
-            })?;
-        }
-        Ok(())
+    pub(super) fn generate(&self, id: FunctionId, instrumentation: Instrumentation) -> Outcome<Entry> {
+        let function = self.runtime.program().function(id);
+        let body = generate(self.runtime, &|name| self.host.binding(name), function, instrumentation)?;
+        let installed = self.with_thread(|thread| thread.code.install(id, body));
+        installed.map_err(|flaw| Failure::script(format!("cannot run `{}`: {flaw}", function.name())))
     }
-}
 
-impl Engine for Running<'_> {
-    fn call(&self, function: FunctionId, args: &[Val]) -> Outcome<Val> {
+    /// Runs a function to its end, like [`Engine::call`], but takes the arguments from the caller.
+    pub fn hand_over(&self, function: FunctionId, args: &mut [Val]) -> Outcome<Val> {
+        let mark = self.enter_nested(function, args)?;
+        args.fill(Val::NULL);
+        self.run_nested(mark, None)
+    }
+
+    fn enter_nested(&self, function: FunctionId, args: &[Val]) -> Outcome<Mark> {
         let (entry, limit) = (self.entry(function, args)?, self.runtime.call_depth.get());
-        let mark = self.with_thread(|Thread { code, stack, .. }| stack.enter_nested(code, entry, args, limit))?;
-        let run = || self.interpret(mark.handlers);
+        self.with_thread(|Thread { code, stack, .. }| stack.enter_nested(code, entry, args, limit))
+    }
+
+    pub(super) fn run_nested(&self, mark: Mark, failure: Option<Box<Failure>>) -> Outcome<Val> {
+        let run = || {
+            failure.map_or(Ok(()), |failure| self.raise(failure, mark.handlers))?;
+            self.interpret(mark.handlers)
+        };
         let outcome = if mark.pc == HALT { run() } else { self.runtime.heap.with_stack_room(run) };
         let result = self.with_thread(|Thread { code, stack, .. }| stack.leave_nested(code, mark));
         outcome.map(|()| result)
     }
 
+    /// Runs until a return to [`HALT`], or a failure that no handler after the first `outer_handlers` takes.
+    fn interpret(&self, outer_handlers: usize) -> Outcome<()> {
+        while self.with_thread(|thread| fast::run(thread, self.runtime, self.host)) != HALT {
+            self.run_slow().or_else(|failure| self.raise(failure, outer_handlers))?;
+        }
+        Ok(())
+    }
+
+    /// Goes to the handler of a failure, unless that is among the first `outer_handlers`.
+    fn raise(&self, failure: Box<Failure>, outer_handlers: usize) -> Outcome<()> {
+        self.note_diversion();
+        let failure = self.traced(failure);
+        self.with_thread(|Thread { stack, caught, .. }| {
+            if !failure.runs_handlers() || !stack.unwind(outer_handlers) {
+                return Err(failure);
+            }
+            *caught = Some(failure);
+            Ok(())
+        })
+    }
+
+    /// Gives a new failure the calls under way.
+    pub fn traced(&self, mut failure: Box<Failure>) -> Box<Failure> {
+        if failure.trace.is_none() {
+            failure.trace = Some(self.with_thread(|Thread { code, stack, .. }| stack.trace(code, self.tier())));
+        }
+        failure
+    }
+
+    /// Notes that the running instruction has needed more than an [attempt](Runtime::attempt) can do.
+    fn note_diversion(&self) {
+        self.with_thread(|Thread { code, stack, .. }| {
+            if let Some(site) = code.site(stack.pc) {
+                site.was_diverted.set(true);
+            }
+        });
+    }
+}
+
+impl Engine for Running<'_> {
+    fn call(&self, function: FunctionId, args: &[Val]) -> Outcome<Val> {
+        self.note_diversion();
+        self.run_nested(self.enter_nested(function, args)?, None)
+    }
+
     fn current_file(&self) -> Outcome<FileId> {
-        let running = self.with_thread(|Thread { code, stack, .. }| (stack.pc != HALT).then(|| code.origin(stack.pc)));
+        self.note_diversion();
+        let running =
+            self.with_thread(|Thread { code, stack, .. }| Some(code.origin(stack.calls(self.tier()).next_back()?)));
         Ok(running.map_or(FileId::default(), |origin| self.runtime.program().functions[origin.function].file))
     }
 
     fn recheck_static_box(&self, id: BoxId) {
+        if let Some(tier) = self.tier() {
+            tier.discard_code();
+        }
         for member in self.runtime.program().boxes.members_of(id) {
             if let MemberKind::Function(function) = member.kind {
                 self.with_thread(|thread| thread.code.set_open(function, false));

@@ -7,12 +7,15 @@ mod registers;
 mod slow;
 mod stack;
 mod thread;
+mod tier;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use self::calls::Running;
+pub(crate) use self::cache::{Answer, Query};
+pub(crate) use self::calls::Running;
 use self::thread::Thread;
+pub(crate) use self::tier::{FrameLayout, Tier};
 use crate::runtime::{Context, HeapVec, Host, Outcome, Runtime, StaleValues, Val};
 
 /// It must be dropped before its runtime.
@@ -21,18 +24,20 @@ pub(crate) struct Interpreter {
     thread: Rc<RefCell<Thread>>,
     /// Reused for the operands of slow instructions.
     operands: Cell<Option<HeapVec<Val>>>,
+    tier: Option<Rc<dyn Tier>>,
 }
 
 impl Interpreter {
-    pub fn new(runtime: &Runtime) -> Self {
+    pub fn new(runtime: &Runtime, tier: Option<Rc<dyn Tier>>) -> Self {
         let thread = Rc::new(RefCell::new(Thread::new(runtime)));
         let stale: Rc<dyn StaleValues> = thread.clone();
         runtime.heap.set_stale_values(Rc::downgrade(&stale));
-        Self { thread, operands: Cell::new(None) }
+        Self { thread, operands: Cell::new(None), tier }
     }
 
-    /// Drops the bytecode, which depends on the limits and on the host's functions.
-    pub fn forget_code(&self, runtime: &Runtime) {
+    /// Drops the bytecode. The tier must be a new one.
+    pub fn forget_code(&mut self, runtime: &Runtime, tier: Option<Rc<dyn Tier>>) {
+        self.tier = tier;
         self.thread.replace(Thread::new(runtime));
     }
 

@@ -3,38 +3,10 @@
 use super::Thread;
 use super::cache::{Answer, MemberCache, Query};
 use super::calls::Running;
-use crate::base::{BinaryOp, CompareOp, Symbol, UnaryOp, index_of};
-use crate::link::{BoxId, Builtin, FieldRule, FunctionId, Kind, TypeId};
+use crate::base::index_of;
+use crate::link::{Builtin, Kind};
 use crate::runtime::{Failure, HeapVec, Outcome, Resolved, Runtime, RuntimeErrorKind, Val, fail};
-use crate::vm::bytecode::{Dst, Field, Instr, Label, Rare};
-
-/// What an instruction does to its operands. The code may move while that runs, so it is copied out.
-enum Operation {
-    Binary(BinaryOp),
-    Unary(UnaryOp),
-    Compare(CompareOp),
-    Truth,
-    Is(TypeId),
-    CheckBound,
-    Call { function: FunctionId, with_me: bool },
-    CallMethod(Symbol),
-    CallValue,
-    CallBuiltin(Builtin),
-    GetField(Symbol),
-    SetField(Symbol),
-    Admit(FieldRule, Symbol),
-    Make(BoxId),
-    With(Vec<Symbol>),
-    MakeArray,
-    MakeMap,
-    MakeClosure(FunctionId),
-    Payload(u32),
-    Step,
-    Try(Label),
-    Rethrow { is_fatal: bool },
-    Rare(Rare),
-    Malformed(&'static str),
-}
+use crate::vm::bytecode::{Dst, Label, Operand, Operation, Rare};
 
 /// Where an instruction's result goes.
 #[derive(Clone, Copy)]
@@ -52,6 +24,11 @@ impl Running<'_> {
     /// Runs the instruction that the hot loop stopped at, or starts the call that it makes.
     pub fn run_slow(&self) -> Outcome<()> {
         self.runtime.meter.poll()?;
+        if let Some(tier) = self.tier()
+            && let Some((function, header)) = self.with_thread(|thread| thread.code.tick_at(thread.stack.pc))
+        {
+            return tier.tick(self, function, header);
+        }
         let mut args = self.interpreter.operands.take().unwrap_or_else(|| HeapVec::new(&self.runtime.heap));
         let outcome = self.run_on(&mut args);
         args.truncate(0);
@@ -60,10 +37,8 @@ impl Running<'_> {
     }
 
     fn run_on(&self, args: &mut HeapVec<Val>) -> Outcome<()> {
-        let (operation, sink) = self.with_thread(|thread| decode(thread, self.runtime, args))?;
-        let resolved = self.perform(operation, args);
-        self.runtime.meter.spend_on_bytes(self.runtime.heap.take_large_bytes())?;
-        match (resolved?, sink) {
+        let (operation, sink) = self.with_thread(|thread| decode(thread, args))?;
+        match (self.perform(&operation, args)?, sink) {
             (Resolved::Function(function), Sink::Register(dst)) => return self.enter(function, args, dst),
             (Resolved::Function(_), _) => fail!("malformed program: a call has no result"),
             (Resolved::Value(value), _) => self.with_thread(|Thread { stack, .. }| {
@@ -80,10 +55,20 @@ impl Running<'_> {
     }
 
     /// If the result is a function, `args` has become its arguments.
+    pub fn perform(&self, operation: &Operation, args: &mut [Val]) -> Outcome<Resolved> {
+        let builtin = self.with_thread(|thread| learn(operation, &mut thread.members, self.runtime, args));
+        let resolved = match builtin {
+            Some(builtin) => self.context().call_builtin(builtin, args).map(Resolved::Value),
+            None => self.resolve(operation, args),
+        };
+        self.runtime.meter.spend_on_bytes(self.runtime.heap.take_large_bytes())?;
+        resolved
+    }
+
     #[inline(always)]
-    fn perform(&self, operation: Operation, args: &mut [Val]) -> Outcome<Resolved> {
+    fn resolve(&self, operation: &Operation, args: &mut [Val]) -> Outcome<Resolved> {
         let cx = self.context();
-        Ok(Resolved::Value(match operation {
+        Ok(Resolved::Value(match *operation {
             Operation::Binary(op) => cx.binary(op, &args[0], &args[1])?,
             Operation::Unary(op) => cx.unary(op, &args[0])?,
             Operation::Compare(op) => cx.compare(op, &args[0], &args[1])?.into(),
@@ -108,7 +93,7 @@ impl Running<'_> {
             Operation::SetField(name) => cx.set_field(&args[0], name, &args[1]).map(|()| Val::NULL)?,
             Operation::Admit(rule, name) => cx.admit(rule, name, &args[0]).map(|()| Val::NULL)?,
             Operation::Make(class) => cx.instantiate(class, |slot| args.get(slot).cloned())?,
-            Operation::With(names) => cx.with(&args[0], names.into_iter().zip(args[1..].iter().cloned()))?,
+            Operation::With(ref names) => cx.with(&args[0], names.iter().copied().zip(args[1..].iter().cloned()))?,
             Operation::MakeArray => cx.heap.array(args.iter().cloned())?,
             Operation::MakeMap => cx.new_map(args)?,
             Operation::MakeClosure(function) => {
@@ -118,7 +103,9 @@ impl Running<'_> {
             Operation::Payload(index) => cx.payload(&args[0], index)?,
 
             Operation::Step => cx.meter.spend(1).map(|()| Val::NULL)?,
-            Operation::Try(handler) => self.with_thread(|thread| thread.stack.protect(handler)).map(|()| Val::NULL)?,
+            Operation::Try(handler) => {
+                self.with_thread(|Thread { stack, .. }| stack.protect(handler.target(stack.pc))).map(|()| Val::NULL)?
+            }
             Operation::Rethrow { is_fatal } => match args[0].as_failure() {
                 Some(failure) => {
                     return Err(Box::new(Failure { is_fatal: failure.is_fatal || is_fatal, ..failure.clone() }));
@@ -126,7 +113,7 @@ impl Running<'_> {
                 None => Val::NULL,
             },
             Operation::Rare(op) => self.rare(op, args)?,
-            Operation::Malformed(name) => fail!("malformed program: `{name}` cannot run here"),
+            Operation::Other(name) => fail!("malformed program: `{name}` cannot run here"),
         }))
     }
 
@@ -165,29 +152,35 @@ impl Running<'_> {
     }
 }
 
-/// Copies the running instruction's operands to `args`, and readies the caches for its next run.
+/// Copies the running instruction's operands to `args`. The code may move while its operation runs.
 #[inline(always)]
-fn decode(thread: &mut Thread, runtime: &Runtime, args: &mut HeapVec<Val>) -> Outcome<(Operation, Sink)> {
-    let Thread { code, stack, members, .. } = thread;
+fn decode(thread: &mut Thread, args: &mut HeapVec<Val>) -> Outcome<(Operation, Sink)> {
+    let Thread { code, stack, .. } = thread;
     let (instr, frame) = (&code.instrs()[stack.pc], &stack.registers[stack.base..]);
-    let mut copied = if matches!(instr, Instr::Call { with_me: false, .. }) { args.push(Val::NULL) } else { Ok(()) };
-    let mut sink = Sink::Nowhere;
-    instr.visit(|field| match field {
-        Field::Read(reg) => copied = copied.and(args.push(frame[reg.index()].clone())),
-        Field::Constant(value) => copied = copied.and(args.push(value.clone())),
-        Field::Write(&reg) => sink = Sink::Register(Dst(reg)),
-        _ => {}
+    if let Some(site) = code.site(stack.pc) {
+        site.was_declined.set(true);
+    }
+    let mut copied = Ok(());
+    instr.for_each_operand(|operand| {
+        copied = copied.and(args.push(match operand {
+            Operand::Register(register) => frame[register.index()].clone(),
+            Operand::Constant(value) => value.clone(),
+            Operand::Null => Val::NULL,
+        }));
     });
     copied?;
-    let sink = instr.conditional_jump().map_or(sink, |(when, to)| Sink::Jump { when, to });
-    Ok((learn(operation_of(instr), members, runtime, args), sink))
+    let sink = match instr.conditional_jump() {
+        Some((when, to)) => Sink::Jump { when, to },
+        None => instr.result().map_or(Sink::Nowhere, Sink::Register),
+    };
+    Ok((instr.operation(), sink))
 }
 
-/// Tells the cache what an operation asks of its first operand. A built-in that it knows needs no second look-up.
+/// Tells the cache what an operation asks of its first operand. Gives the built-in that it calls, if the cache knows.
 #[inline(always)]
-fn learn(operation: Operation, members: &mut MemberCache, runtime: &Runtime, args: &[Val]) -> Operation {
+fn learn(operation: &Operation, members: &mut MemberCache, runtime: &Runtime, args: &[Val]) -> Option<Builtin> {
     let mut ask = |query| members.learn(runtime, &args[0], query);
-    let answer = match operation {
+    let answer = match *operation {
         Operation::CallMethod(name) => ask(Query::Call(name)),
         Operation::GetField(name) => ask(Query::Read(name)),
         Operation::SetField(name) => ask(Query::Write(name)),
@@ -196,65 +189,11 @@ fn learn(operation: Operation, members: &mut MemberCache, runtime: &Runtime, arg
         _ => Answer::Unknown,
     };
     match answer {
-        Answer::Builtin(builtin) if builtin.signature().arity.contains(&(args.len() - 1)) => {
-            Operation::CallBuiltin(builtin)
-        }
+        Answer::Builtin(builtin) if builtin.signature().arity.contains(&(args.len() - 1)) => Some(builtin),
         Answer::Delegate(slot, method) => {
             members.learn(runtime, &runtime.heap.slot(&args[0], slot.into()), Query::Call(method));
-            operation
+            None
         }
-        _ => operation,
-    }
-}
-
-#[inline(always)]
-fn operation_of(instr: &Instr) -> Operation {
-    match *instr {
-        Instr::Add { .. } | Instr::AddK { .. } => Operation::Binary(BinaryOp::Add),
-        Instr::Sub { .. } | Instr::SubK { .. } => Operation::Binary(BinaryOp::Sub),
-        Instr::Mul { .. } | Instr::MulK { .. } => Operation::Binary(BinaryOp::Mul),
-        Instr::Div { .. } | Instr::DivK { .. } => Operation::Binary(BinaryOp::Div),
-        Instr::Rem { .. } | Instr::RemK { .. } => Operation::Binary(BinaryOp::Rem),
-        Instr::Bits { op, .. } | Instr::BitsK { op, .. } => Operation::Binary(op),
-        Instr::Unary { op, .. } => Operation::Unary(op),
-        Instr::Compare { op, .. } => Operation::Compare(op),
-        Instr::If { .. } => Operation::Truth,
-        Instr::IfEq { .. } | Instr::IfEqK { .. } => Operation::Compare(CompareOp::Eq),
-        Instr::IfLt { .. } | Instr::IfLtK { .. } => Operation::Compare(CompareOp::Lt),
-        Instr::IfLe { .. } | Instr::IfLeK { .. } => Operation::Compare(CompareOp::Le),
-        Instr::IfGtK { .. } => Operation::Compare(CompareOp::Gt),
-        Instr::IfGeK { .. } => Operation::Compare(CompareOp::Ge),
-        Instr::IfType { of, .. } | Instr::Is { of, .. } => Operation::Is(of),
-        Instr::CheckBound { .. } => Operation::CheckBound,
-
-        Instr::Call { function, with_me, .. } => Operation::Call { function, with_me },
-        Instr::CallMethod { name, .. }
-        | Instr::Length { name, .. }
-        | Instr::Get { name, .. }
-        | Instr::Set { name, .. }
-        | Instr::Has { name, .. }
-        | Instr::Push { name, .. }
-        | Instr::Pop { name, .. }
-        | Instr::Substring { name, .. }
-        | Instr::CharAt { name, .. }
-        | Instr::IndexOf { name, .. } => Operation::CallMethod(name),
-        Instr::CallValue { .. } => Operation::CallValue,
-        Instr::CallBuiltin { builtin, .. } => Operation::CallBuiltin(builtin),
-        Instr::Rare { op, .. } => Operation::Rare(op),
-
-        Instr::GetField { name, .. } => Operation::GetField(name),
-        Instr::SetField { name, .. } => Operation::SetField(name),
-        Instr::Admit { rule, name, .. } => Operation::Admit(rule, name),
-        Instr::Make { class, .. } => Operation::Make(class),
-        Instr::With { ref fields, .. } => Operation::With(fields.iter().map(|&(name, _)| name).collect()),
-        Instr::MakeArray { .. } => Operation::MakeArray,
-        Instr::MakeMap { .. } => Operation::MakeMap,
-        Instr::MakeClosure { function, .. } => Operation::MakeClosure(function),
-        Instr::Payload { index, .. } => Operation::Payload(index),
-
-        Instr::Step {} => Operation::Step,
-        Instr::Try { handler } => Operation::Try(handler),
-        Instr::Rethrow { fatal, .. } => Operation::Rethrow { is_fatal: fatal },
-        _ => Operation::Malformed(instr.name()),
+        _ => None,
     }
 }

@@ -1,7 +1,8 @@
 //! The frames of the calls under way. They are in vectors on the VM's heap, not on the native stack.
 
+use super::Tier;
 use crate::runtime::{Failure, Heap, HeapVec, Outcome, Stop, Trace, Val};
-use crate::vm::bytecode::{Code, Dst, Entry, HALT, Label, Reg};
+use crate::vm::bytecode::{Code, Dst, Entry, HALT, Reg};
 
 /// The most registers of all frames together. It keeps their offsets within 32 bits.
 const MAX_REGISTERS: usize = (1 << 30) / size_of::<Val>();
@@ -20,8 +21,9 @@ pub(super) struct Stack {
     pub base: usize,
     pub frames: HeapVec<Frame>,
     pub handlers: HeapVec<Handler>,
-    /// The instructions that wait for a nested run, one for each frame that returns to [`HALT`].
-    suspended: HeapVec<usize>,
+    /// The instructions that wait for a nested run, by the index of the frame that returns to [`HALT`] for each.
+    suspended: HeapVec<(usize, usize)>,
+    runs: HeapVec<Run>,
     /// The length of `registers` after the last sweep.
     swept_len: usize,
     /// Whether an error for too deep a recursion is on its way to a `catch`.
@@ -46,6 +48,15 @@ pub(super) struct Handler {
     pub depth: usize,
 }
 
+/// A frame that stands for the calls of a tier.
+#[derive(Clone, Copy)]
+struct Run {
+    /// The number of frames up to and with it.
+    depth: usize,
+    /// The calls that have no frame, in this run and in those before it.
+    hidden: usize,
+}
+
 /// Where a nested run was started.
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
@@ -64,6 +75,7 @@ impl Stack {
             frames: HeapVec::new(heap),
             handlers: HeapVec::new(heap),
             suspended: HeapVec::new(heap),
+            runs: HeapVec::new(heap),
             swept_len: 0,
             is_overflowing: false,
         }
@@ -78,6 +90,7 @@ impl Stack {
         self.frames.truncate(0);
         self.handlers.truncate(0);
         self.suspended.truncate(0);
+        self.runs.truncate(0);
         (self.pc, self.base, self.swept_len, self.is_overflowing) = (HALT, 0, 0, false);
     }
 
@@ -86,8 +99,14 @@ impl Stack {
         self.base + code.origin(self.pc).top.0.index()
     }
 
-    pub fn depth_allowed(&self, limit: usize) -> usize {
-        limit.saturating_add(if self.is_overflowing { GRACE_DEPTH } else { 0 })
+    /// How many frames there may be under a limit on the depth of calls.
+    pub fn frames_allowed(&self, limit: usize) -> usize {
+        limit.saturating_add(if self.is_overflowing { GRACE_DEPTH } else { 0 }).saturating_sub(hidden(&self.runs))
+    }
+
+    /// The number of calls under way.
+    fn depth(&self) -> usize {
+        self.frames.len() + hidden(&self.runs)
     }
 
     /// Starts a call whose result goes to `dst`, after which the running frame goes on at `resume`.
@@ -101,9 +120,9 @@ impl Stack {
     ) -> Outcome<()> {
         let callee = self.top(code);
         let end = callee + entry.top.0.index();
-        if self.frames.len() >= self.depth_allowed(limit) || end > MAX_REGISTERS {
+        if self.frames.len() >= self.frames_allowed(limit) || end > MAX_REGISTERS {
             self.is_overflowing = true;
-            return Err(Failure::too_deep(self.frames.len().min(limit)));
+            return Err(Failure::too_deep(self.depth().min(limit)));
         }
         if end > self.registers.len() {
             // A sweep has to look at all that was added since the last, so that grows only as fast as it is used.
@@ -121,7 +140,7 @@ impl Stack {
         let mark = Mark { pc: self.pc, base: self.base, depth: self.frames.len(), handlers: self.handlers.len() };
         self.suspended.reserve(1)?;
         self.enter(code, entry, args, (HALT, Dst(code.origin(mark.pc).top.0)), limit)?;
-        self.suspended.push(mark.pc)?;
+        self.suspended.push((mark.depth, mark.pc))?;
         Ok(mark)
     }
 
@@ -135,9 +154,36 @@ impl Stack {
         std::mem::take(&mut self.registers[callee])
     }
 
-    /// Begins the protection of a `Try` that is the running instruction.
-    pub fn protect(&mut self, handler: Label) -> Result<(), Stop> {
-        self.handlers.push(Handler { pc: handler.target(self.pc), base: self.base, depth: self.frames.len() })
+    /// Returns from the running frame.
+    pub fn leave(&mut self, result: Val) {
+        if let Some(Frame { resume, base, dst, .. }) = self.frames.pop() {
+            (self.pc, self.base) = (resume as usize, base.index());
+            self.registers[self.base + dst.0.index()].set(result);
+        }
+    }
+
+    pub fn begin_run(&mut self) -> Result<(), Stop> {
+        let depth = self.frames.len();
+        self.runs.push(Run { depth, hidden: hidden(&self.runs) })?;
+        while self.handlers.last().is_some_and(|handler| handler.depth == depth) {
+            self.handlers.pop();
+        }
+        Ok(())
+    }
+
+    pub fn set_run_depth(&mut self, calls: usize) {
+        if let [before @ .., run] = &mut self.runs[..] {
+            run.hidden = hidden(before) + calls - 1;
+        }
+    }
+
+    pub fn end_run(&mut self) {
+        self.runs.pop();
+    }
+
+    /// Protects the running frame with the handler at `pc`.
+    pub fn protect(&mut self, pc: usize) -> Result<(), Stop> {
+        self.handlers.push(Handler { pc, base: self.base, depth: self.frames.len() })
     }
 
     /// Goes to the innermost handler, if that is not among the first `outer`.
@@ -159,38 +205,48 @@ impl Stack {
         }
         clear_dead(&mut self.registers[self.base..top], code, self.pc);
 
-        let (mut suspended, mut end) = (self.suspended.iter().rev(), self.base);
-        for frame in self.frames.iter_mut().rev().take_while(|frame| !frame.is_swept) {
-            let base = frame.base.index();
-            clear_dead(&mut self.registers[base..end], code, frame.call(&mut suspended));
-            (frame.is_swept, end) = (true, base);
+        let mut end = self.base;
+        for depth in (0..self.frames.len()).rev() {
+            let (Frame { base, is_swept, .. }, pc) = (self.frames[depth], self.pc_at(depth));
+            if is_swept {
+                break;
+            }
+            clear_dead(&mut self.registers[base.index()..end], code, pc);
+            (self.frames[depth].is_swept, end) = (true, base.index());
         }
     }
 
-    pub fn trace(&self, code: &Code) -> Trace {
-        let place = |pc| (code.origin(pc).function, code.origin(pc).pos);
-        let (mut outwards, mut inwards) = (self.suspended.iter().rev(), self.suspended.iter());
-        let callers = self.frames.iter().rev().map(|frame| frame.call(&mut outwards));
-        let calls = std::iter::once(self.pc).chain(callers).filter(|&pc| pc != HALT);
-        let innermost: Vec<_> = calls.map(place).take(Trace::CALLS_AT_EACH_END).collect();
+    /// The instruction that is running or waiting where this many frames had started.
+    fn pc_at(&self, depth: usize) -> usize {
+        match self.frames.get(depth).map(|frame| frame.resume as usize) {
+            None => self.pc,
+            Some(HALT) => self.suspended[self.suspended.partition_point(|&(own, _)| own < depth)].1,
+            Some(resume) => resume - 1,
+        }
+    }
 
-        let depth = self.frames.len().max(innermost.len());
-        let callers = self.frames.iter().map(|frame| frame.call(&mut inwards)).filter(|&pc| pc != HALT);
-        let mut outermost: Vec<_> =
-            callers.map(place).take(Trace::CALLS_AT_EACH_END.min(depth - innermost.len())).collect();
+    /// The instructions that the calls under way are at, the outermost first.
+    pub fn calls<'a>(&'a self, tier: Option<&'a dyn Tier>) -> impl DoubleEndedIterator<Item = usize> + Clone {
+        let at_depth = move |depth| {
+            let run = self.runs.binary_search_by_key(&depth, |run| run.depth).ok().zip(tier);
+            let of_run = run.map(|(run, tier)| tier.calls(run)).unwrap_or_default();
+            of_run.into_iter().chain(run.is_none().then(|| self.pc_at(depth)))
+        };
+        (0..=self.frames.len()).flat_map(at_depth).filter(|&pc| pc != HALT)
+    }
+
+    pub fn trace(&self, code: &Code, tier: Option<&dyn Tier>) -> Trace {
+        let places = self.calls(tier).map(|pc| (code.origin(pc).function, code.origin(pc).pos));
+        let innermost: Vec<_> = places.clone().rev().take(Trace::CALLS_AT_EACH_END).collect();
+        let depth = self.depth().max(innermost.len());
+        let mut outermost: Vec<_> = places.take(Trace::CALLS_AT_EACH_END.min(depth - innermost.len())).collect();
         outermost.reverse();
         Trace { innermost, outermost, depth }
     }
 }
 
-impl Frame {
-    /// The instruction that the caller waits at. `suspended` has those of nested runs, in the order of the walk.
-    fn call<'a>(&self, suspended: &mut impl Iterator<Item = &'a usize>) -> usize {
-        match self.resume as usize {
-            HALT => suspended.next().copied().unwrap_or(HALT),
-            resume => resume - 1,
-        }
-    }
+fn hidden(runs: &[Run]) -> usize {
+    runs.last().map_or(0, |run| run.hidden)
 }
 
 /// The instruction at `pc` has copies of its operands.

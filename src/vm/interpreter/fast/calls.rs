@@ -3,9 +3,9 @@
 use std::mem::ManuallyDrop;
 
 use super::{Loop, likely};
-use crate::base::{FileId, Symbol, index_of};
-use crate::link::{BoxId, Builtin, FunctionId};
-use crate::runtime::{Context, Engine, Failure, Outcome, Val};
+use crate::base::{Symbol, index_of};
+use crate::link::Builtin;
+use crate::runtime::Val;
 use crate::vm::bytecode::{Dst, Reg, Source, Top};
 use crate::vm::interpreter::cache::{Answer, Query};
 use crate::vm::interpreter::registers::Place;
@@ -13,22 +13,6 @@ use crate::vm::interpreter::stack::Frame;
 
 /// The most operands of a built-in that is called from the hot loop.
 const MAX_OPERANDS: usize = 3;
-
-/// The engine of a built-in that is called from the hot loop. One that needs more fails, and runs again by the slow path.
-struct Declining;
-
-impl Engine for Declining {
-    fn call(&self, _: FunctionId, _: &[Val]) -> Outcome<Val> {
-        Err(Failure::script(String::new()))
-    }
-
-    fn current_file(&self) -> Outcome<FileId> {
-        Err(Failure::script(String::new()))
-    }
-
-    /// Only the program's code can lead here.
-    fn recheck_static_box(&self, _: BoxId) {}
-}
 
 impl Loop<'_> {
     /// Starts a call, whose parameters from `first` on are copies of `args`.
@@ -202,17 +186,8 @@ impl Loop<'_> {
             // SAFETY: the copy is never dropped, and the original stays in its place until the call has returned.
             unsafe { std::ptr::write(place, arg.alias()) };
         }
-        let (cx, steps) = (
-            Context { runtime: self.runtime, engine: &Declining, host: self.host },
-            self.runtime.meter.steps_left.get(),
-        );
-        match cx.call_builtin(builtin, &borrowed[..count]) {
-            // SAFETY: as the caller vouches.
-            Ok(result) => Some(unsafe { at.give(dst, result) }),
-            Err(_) => {
-                cx.meter.steps_left.set(steps);
-                None
-            }
-        }
+        let result = self.runtime.attempt(self.host, |cx| cx.call_builtin(builtin, &borrowed[..count]))?;
+        // SAFETY: as the caller vouches.
+        Some(unsafe { at.give(dst, result) })
     }
 }

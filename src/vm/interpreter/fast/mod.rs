@@ -13,6 +13,7 @@
 mod arithmetic;
 mod calls;
 mod objects;
+mod observing;
 mod scanning;
 
 use std::convert::Infallible;
@@ -47,7 +48,7 @@ struct Loop<'a> {
 pub(super) fn run(thread: &mut Thread, runtime: &Runtime, host: &dyn Host) -> usize {
     let Thread { code, stack, members, .. } = thread;
     let (first_instr, registers) = (NonNull::from(code.instrs()).cast(), NonNull::from(&mut stack.registers[..]));
-    let frame_room = stack.depth_allowed(runtime.call_depth.get()).min(stack.frames.capacity());
+    let frame_room = stack.frames_allowed(runtime.call_depth.get()).min(stack.frames.capacity());
     let (frames, handlers, is_interrupted) = (&mut stack.frames, &mut stack.handlers, &*runtime.meter.is_interrupted);
     runtime.heap.allow_growth(false);
     // SAFETY: the thread stands at a verified instruction whose frame is in the stack, and each step keeps that so.
@@ -190,6 +191,11 @@ impl Loop<'_> {
                     Instr::Rare { .. } | Instr::Halt {} => return None,
 
                     Instr::Step {} => likely(runtime.meter.spend(1).ok()).map(|()| at.next())?,
+                    Instr::Tick { ref left, .. } => {
+                        left.set(left.get().checked_sub(1)?);
+                        at.next()
+                    }
+                    Instr::Observe { ref site } => self.observe(at, site),
                     Instr::Try { handler } => self.protect(at, handler)?,
                     Instr::EndTry {} => {
                         self.handlers.pop();
@@ -241,7 +247,7 @@ impl Loop<'_> {
                     Instr::GetField { dst, name, object, ref cache } => self.get_field(at, dst, name, object, cache)?,
                     Instr::SetField { name, object, src, ref cache } => self.set_field(at, name, object, src, cache)?,
                     Instr::Admit { rule, src, .. } => likely(admits(rule, at.get(src)).then(|| at.next()))?,
-                    Instr::InitField { object, slot, src } => {
+                    Instr::InitField { object, slot, src, .. } => {
                         at.get(object).as_object()?.slots().get(slot as usize)?.set(at.get(src).clone());
                         at.next()
                     }
@@ -287,7 +293,6 @@ impl Loop<'_> {
                     Instr::SkipSet { dst, position, limit, text, ref table } => {
                         self.skip_set(at, dst, [position, limit, text], table)
                     }
-                    Instr::SkipSame { dst, ref args } => self.skip_same(at, dst, args)?,
                 };
             }
         }

@@ -71,15 +71,4 @@ impl Loop<'_> {
             at.give(dst, end.unwrap_or_else(|| operands[0].clone()))
         }
     }
-
-    /// # Safety
-    /// The loop's contract.
-    #[inline(always)]
-    pub(super) unsafe fn skip_same(&self, at: Place, dst: Dst, args: &[Source]) -> Option<Place> {
-        // SAFETY: as the caller vouches.
-        unsafe {
-            let operand = move |index| Some(at.read(args.get(index)?));
-            Some(at.give(dst, probe::skip_same(&self.runtime.meter, operand).or_else(|| operand(0).cloned())?))
-        }
-    }
 }

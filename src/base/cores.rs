@@ -5,7 +5,7 @@
 
 /// The core that the spawning thread runs on.
 #[derive(Clone, Copy)]
-pub(super) struct Home(#[cfg(target_os = "linux")] usize);
+pub(crate) struct Home(#[cfg(target_os = "linux")] usize);
 
 #[cfg(target_os = "linux")]
 impl Home {

@@ -1,0 +1,107 @@
+//! Takes a graph through the passes and Cranelift, on a thread of its own or on the caller's.
+
+use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
+
+use cranelift_codegen::Context;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::FunctionBuilderContext;
+
+use super::lower::{Attachments, lower};
+use super::machine::Addresses;
+use crate::base::cores::Home;
+use crate::optimize::ir::Graph;
+use crate::optimize::{Hoisting, optimize};
+
+pub(super) struct Job {
+    pub graph: Graph,
+    pub hoisting: Hoisting,
+    pub addresses: Addresses,
+    /// The address of the code's count of misses.
+    pub misses: usize,
+}
+
+pub(super) struct Output {
+    pub code: Vec<u8>,
+    pub attachments: Attachments,
+}
+
+pub(super) struct Compiler {
+    isa: OwnedTargetIsa,
+    context: Context,
+    builder: FunctionBuilderContext,
+}
+
+impl Compiler {
+    /// `None` where Cranelift has no back end.
+    pub fn new() -> Option<Self> {
+        let mut flags = settings::builder();
+        let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
+        let chosen = [
+            // The graph is optimised already. Cranelift's own passes gain nothing on it, and can take quadratic time.
+            ("opt_level", "none"),
+            ("enable_verifier", verifies),
+            ("unwind_info", "false"),
+            ("enable_probestack", "true"),
+            ("probestack_strategy", "inline"),
+        ];
+        chosen.into_iter().try_for_each(|(name, value)| flags.set(name, value)).ok()?;
+        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
+        (isa.pointer_bits() == 64).then(|| Self {
+            isa,
+            context: Context::new(),
+            builder: FunctionBuilderContext::new(),
+        })
+    }
+
+    /// It leaves the job's graph optimised, and shows the lowered function to `inspect`.
+    pub fn compile(&mut self, job: &mut Job, inspect: impl FnOnce(&dyn std::fmt::Display)) -> Option<Output> {
+        optimize(&mut job.graph, job.hoisting);
+        self.context.clear();
+        let attachments = lower(job, &*self.isa, &mut self.context.func, &mut self.builder);
+        inspect(&self.context.func);
+        let compiled = self.context.compile(&*self.isa, &mut ControlPlane::default());
+        debug_assert!(compiled.is_ok(), "{compiled:?}");
+        // Code that needs a library of Cranelift's own, as on an old processor, cannot be placed.
+        let compiled = compiled.ok().filter(|compiled| compiled.buffer.relocs().is_empty())?;
+        Some(Output { code: compiled.code_buffer().to_vec(), attachments })
+    }
+}
+
+/// A thread that compiles one job at a time. It touches nothing of the VM's, so nobody has to wait for its end.
+pub(super) struct Worker {
+    jobs: Sender<Job>,
+    outputs: Receiver<Option<Output>>,
+}
+
+impl Worker {
+    pub fn start() -> Option<Self> {
+        let ((jobs, waiting), (finished, outputs), home) = (channel::<Job>(), channel(), Home::here());
+        let work = move || {
+            home.move_away(1);
+            let mut compiler = Compiler::new();
+            for mut job in waiting {
+                if finished.send(compiler.as_mut().and_then(|compiler| compiler.compile(&mut job, |_| {}))).is_err() {
+                    return;
+                }
+            }
+        };
+        std::thread::Builder::new().name("hakoc native".to_owned()).spawn(work).ok()?;
+        Some(Self { jobs, outputs })
+    }
+
+    pub fn submit(&self, job: Job) {
+        // If the thread is gone, `finished` says so.
+        let _ = self.jobs.send(job);
+    }
+
+    /// What has become of the job, once something has.
+    pub fn finished(&self) -> Option<Option<Output>> {
+        match self.outputs.try_recv() {
+            Ok(output) => Some(output),
+            Err(TryRecvError::Empty) => None,
+            Err(TryRecvError::Disconnected) => Some(None),
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! Translates an optimised graph to Cranelift's IR, one instruction at a time.
+
+mod arithmetic;
+mod calls;
+mod division;
+mod exits;
+mod objects;
+mod strings;
+mod types;
+mod values;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I32, I64};
+use cranelift_codegen::ir::{
+    self, AbiParam, InstBuilder, JumpTableData, MemFlagsData, Signature, StackSlotData, StackSlotKind,
+};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use rustc_hash::FxHashMap;
+
+use self::values::Held;
+use super::compiler::Job;
+use super::exits::Exit;
+use super::machine::Addresses;
+use super::record::{Record, Site};
+use crate::base::index_of;
+use crate::optimize::ir::{self as graph, BlockId, Cfg, End, Graph, Op, Value};
+
+const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+
+/// What code has the addresses of.
+#[derive(Default)]
+#[expect(clippy::vec_box, reason = "they must not move")]
+pub(super) struct Attachments {
+    sites: Vec<Box<Site>>,
+    exits: Vec<Box<Exit>>,
+    tables: Vec<Box<[i32]>>,
+}
+
+struct Lowering<'a> {
+    graph: &'a Graph,
+    addresses: Addresses,
+    misses: usize,
+    builder: FunctionBuilder<'a>,
+    attachments: Attachments,
+    blocks: Vec<Option<ir::Block>>,
+    held: Vec<Held>,
+    /// The block of each distinct exit. They are filled in last.
+    exits: Vec<(graph::Exit, ir::Block)>,
+    signatures: FxHashMap<(usize, bool), ir::SigRef>,
+    record: ir::StackSlot,
+    record_bytes: usize,
+    /// The caller's record. Code that makes calls has it in its own, which spares a register.
+    caller: Option<ir::Value>,
+    is_cold: bool,
+}
+
+pub(super) fn lower(
+    job: &Job,
+    isa: &dyn TargetIsa,
+    function: &mut ir::Function,
+    context: &mut FunctionBuilderContext,
+) -> Attachments {
+    let (graph, cfg) = (&job.graph, Cfg::of(&job.graph));
+    function.signature = Signature::new(isa.default_call_conv());
+    function.signature.params.extend([AbiParam::new(I64); 2]);
+    function.signature.returns.push(AbiParam::new(I64));
+    let mut builder = FunctionBuilder::new(function, context);
+    let record = builder.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 4));
+    let mut lowering = Lowering {
+        graph,
+        addresses: job.addresses,
+        misses: job.misses,
+        builder,
+        attachments: Attachments { tables: graph.tables.values().cloned().collect(), ..Attachments::default() },
+        blocks: vec![None; graph.blocks.len()],
+        held: vec![Held::default(); graph.insts.len()],
+        exits: Vec::new(),
+        signatures: FxHashMap::default(),
+        record,
+        record_bytes: size_of::<Record>(),
+        caller: None,
+        is_cold: false,
+    };
+    cfg.order.iter().for_each(|&block| lowering.declare(block));
+    lowering.begin(graph.makes_calls(&cfg.order));
+    cfg.order.iter().for_each(|&block| lowering.fill(block));
+    lowering.fill_exits();
+
+    let Lowering { mut builder, attachments, record_bytes, .. } = lowering;
+    builder.func.sized_stack_slots[record].size = record_bytes as u32;
+    builder.seal_all_blocks();
+    builder.finalize(isa.frontend_config());
+    attachments
+}
+
+impl Lowering<'_> {
+    fn declare(&mut self, id: BlockId) {
+        self.is_cold = self.graph[id].is_cold && id != self.graph.entry();
+        let block = self.new_block();
+        self.blocks[index_of(id)] = Some(block);
+        for &param in &self.graph[id].params {
+            self.held[index_of(param)] = self.add_params(block, self.graph[param].ty);
+        }
+    }
+
+    fn block(&self, id: BlockId) -> ir::Block {
+        self.blocks[index_of(id)].expect("every block that can be reached is declared")
+    }
+
+    fn new_block(&mut self) -> ir::Block {
+        if self.is_cold { self.cold_block() } else { self.builder.create_block() }
+    }
+
+    fn cold_block(&mut self) -> ir::Block {
+        let block = self.builder.create_block();
+        self.builder.set_cold_block(block);
+        block
+    }
+
+    fn fill(&mut self, id: BlockId) {
+        let graph = self.graph;
+        self.is_cold = graph[id].is_cold && id != graph.entry();
+        if id != graph.entry() {
+            self.builder.switch_to_block(self.block(id));
+        }
+        for &value in &graph[id].insts {
+            self.fail_at_random(value);
+            self.held[index_of(value)] = self.inst(value);
+        }
+        match graph[id].end {
+            End::Unreachable => {}
+            End::Jump(target, ref args) => {
+                let pairs = args.iter().zip(&graph[target].params);
+                let words: Vec<_> =
+                    pairs.flat_map(|(&arg, &param)| self.convert(arg, graph[param].ty).words()).collect();
+                self.jump(self.block(target), &words);
+            }
+            End::Branch(condition, [yes, no]) => {
+                let condition = self.boolean(condition);
+                self.branch(condition, self.block(yes), self.block(no));
+            }
+            End::Switch(index, ref table, ref targets) => self.switch(index, table, targets),
+            End::Return(result) => self.give_back(result),
+        }
+    }
+
+    fn inst(&mut self, value: Value) -> Held {
+        let graph::Inst { op, ref args, ty, .. } = self.graph[value];
+        match op {
+            Op::Constant(_) | Op::Param | Op::Replaced => unreachable!("{op:?} stands in no block"),
+            Op::Snapshot(_) | Op::Virtual(_) | Op::Keep => Held::default(),
+            Op::Assume(_) | Op::Pin => self.convert(args[0], ty),
+            Op::Check(wanted) => {
+                self.check(args[0], wanted, value);
+                self.convert(args[0], ty)
+            }
+            Op::Require => {
+                let holds = self.boolean(args[1]);
+                self.guard(holds, value);
+                self.convert(args[0], ty)
+            }
+            Op::Leave | Op::Poll | Op::CheckStack | Op::Step => self.limit(value),
+            Op::Is(wanted) => Held::body(self.is(args[0], wanted)),
+            Op::Identical => Held::body(self.identical(args[0], args[1])),
+            Op::Equal => Held::body(self.equal(value)),
+            Op::TextLength | Op::CharAt | Op::CharCode | Op::CompareChars(_) => self.on_text(op, args),
+            Op::Argument(_) | Op::Arity | Op::Helper(_) | Op::Call(_) | Op::Perform(_) => self.on_record(value),
+            Op::Int(_)
+            | Op::Float(_)
+            | Op::OfFloat(_)
+            | Op::ToFloat
+            | Op::ToInt
+            | Op::Not
+            | Op::Select
+            | Op::CompareInts(_)
+            | Op::CompareFloats(_)
+            | Op::Below
+            | Op::Lookup(_) => self.on_numbers(value),
+            Op::Shape
+            | Op::SlotCount
+            | Op::Load(_)
+            | Op::Store(_)
+            | Op::Length
+            | Op::Capacity
+            | Op::Elements
+            | Op::Element
+            | Op::SetElement
+            | Op::Push
+            | Op::Pop
+            | Op::New(_)
+            | Op::Retain
+            | Op::Release => self.on_heap(value),
+        }
+    }
+
+    fn switch(&mut self, index: Value, table: &[usize], targets: &[BlockId]) {
+        let (index, outside) = (self.body(index), self.block(targets[targets.len() - 1]));
+        let is_within = self.builder.ins().icmp_imm_u(IntCC::UnsignedLessThan, index, table.len() as i64);
+        self.go_on_if(is_within, outside);
+        let index = self.builder.ins().ireduce(I32, index);
+        let blocks: Vec<_> = table.iter().map(|&entry| self.block(targets[entry])).collect();
+        let calls: Vec<_> = blocks.into_iter().map(|block| self.builder.func.dfg.block_call(block, &[])).collect();
+        let table = self.builder.create_jump_table(JumpTableData::new(calls[0], &calls));
+        self.builder.ins().br_table(index, table);
+    }
+
+    fn jump(&mut self, target: ir::Block, words: &[ir::Value]) {
+        let args: Vec<_> = words.iter().map(|&word| ir::BlockArg::Value(word)).collect();
+        self.builder.ins().jump(target, &args);
+    }
+
+    fn branch(&mut self, condition: ir::Value, yes: ir::Block, no: ir::Block) {
+        self.builder.ins().brif(condition, yes, &[], no, &[]);
+    }
+
+    /// Goes on in a new block where a word is not zero.
+    fn go_on_if(&mut self, condition: ir::Value, otherwise: ir::Block) {
+        let next = self.new_block();
+        self.branch(condition, next, otherwise);
+        self.builder.switch_to_block(next);
+    }
+
+    fn word(&mut self, word: impl TryInto<u64, Error: std::fmt::Debug>) -> ir::Value {
+        self.builder.ins().iconst(I64, word.try_into().expect("addresses have 64 bits").cast_signed())
+    }
+
+    fn flag(&mut self, flag: bool) -> ir::Value {
+        self.builder.ins().iconst(I8, i64::from(flag))
+    }
+
+    fn load(&mut self, address: ir::Value, offset: usize) -> ir::Value {
+        self.builder.ins().load(I64, TRUSTED, address, offset as i32)
+    }
+
+    fn load32(&mut self, address: ir::Value, offset: usize) -> ir::Value {
+        self.builder.ins().uload32(TRUSTED, address, offset as i32)
+    }
+
+    fn store(&mut self, word: ir::Value, address: ir::Value, offset: usize) {
+        self.builder.ins().store(TRUSTED, word, address, offset as i32);
+    }
+
+    /// Adds to an integer of a type in memory, and gives the sum.
+    fn add_in_place(&mut self, ty: ir::Type, address: ir::Value, offset: usize, amount: i64) -> ir::Value {
+        let old = self.builder.ins().load(ty, TRUSTED, address, offset as i32);
+        let sum = self.builder.ins().iadd_imm_s(old, amount);
+        self.store(sum, address, offset);
+        sum
+    }
+}

@@ -1,0 +1,197 @@
+//! Objects, arrays and their counts.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{self, InstBuilder};
+
+use super::values::Held;
+use super::{Lowering, TRUSTED};
+use crate::link::Kind;
+use crate::native::helpers;
+use crate::optimize::ir::{Inst, Made, Op, Value};
+use crate::runtime::Types;
+use crate::runtime::layout::{self, VALUE_BYTES};
+
+impl Lowering<'_> {
+    pub(super) fn on_heap(&mut self, value: Value) -> Held {
+        let Inst { op, ref args, ty, .. } = self.graph[value];
+        match op {
+            Op::New(made) => return Held::body(self.make(made, value)),
+            Op::Retain => {
+                self.if_counted(args[0], |lowering, cell| _ = lowering.add_in_place(I32, cell, layout::COUNT, 1))
+            }
+            Op::Release => self.if_counted(args[0], Self::release),
+            Op::Push => self.push(value),
+            _ => {
+                let cell = self.body(args[0]);
+                match op {
+                    Op::Shape | Op::Capacity => return Held::body(self.load32(cell, layout::WORD)),
+                    Op::SlotCount | Op::Length => return Held::body(self.load32(cell, layout::LEN)),
+                    Op::Elements => return Held::body(self.load(cell, layout::ARRAY_FIRST)),
+                    Op::Load(field) => return self.read(ty, cell, slot_offset(field.slot)),
+                    Op::Store(field) => self.overwrite(cell, slot_offset(field.slot), args[1], args[2]),
+                    Op::Element | Op::SetElement => {
+                        let (first, index) = (self.body(args[1]), self.body(args[2]));
+                        let place = self.element(first, index);
+                        if op == Op::Element {
+                            return self.read(ty, place, 0);
+                        }
+                        self.overwrite(place, 0, args[3], args[4]);
+                    }
+                    Op::Pop => {
+                        let (first, last) =
+                            (self.load(cell, layout::ARRAY_FIRST), self.add_in_place(I32, cell, layout::LEN, -1));
+                        let last = self.builder.ins().uextend(I64, last);
+                        let place = self.element(first, last);
+                        return self.read(ty, place, 0);
+                    }
+                    _ => unreachable!("{op:?} is no operation on the heap"),
+                }
+            }
+        }
+        Held::default()
+    }
+
+    fn element(&mut self, first: ir::Value, index: ir::Value) -> ir::Value {
+        let offset = self.builder.ins().ishl_imm_u(index, i64::from(VALUE_BYTES.ilog2()));
+        self.builder.ins().iadd(first, offset)
+    }
+
+    fn overwrite(&mut self, address: ir::Value, offset: usize, new: Value, old: Value) {
+        if self.known_head(new).is_some() && self.known_head(new) == self.known_head(old) {
+            self.write_body(new, address, offset);
+        } else {
+            self.write(new, address, offset);
+        }
+        self.if_counted(old, Self::release);
+    }
+
+    pub(super) fn is_counted(&mut self, head: ir::Value) -> ir::Value {
+        let bit = self.builder.ins().band_imm_u(head, i64::from(layout::COUNTED));
+        self.builder.ins().icmp_imm_u(IntCC::NotEqual, bit, 0)
+    }
+
+    /// Does something with a value's cell, if it has one.
+    fn if_counted(&mut self, value: Value, action: impl FnOnce(&mut Self, ir::Value)) {
+        let set = self.graph[value].ty.set;
+        let is_sure = self.graph.words(value).map_or(Types::COUNTED.contains(set), |words| words.is_counted());
+        if !set.may_be_counted() || (!is_sure && self.graph.words(value).is_some()) {
+            return;
+        }
+        let done = (!is_sure).then(|| self.new_block());
+        if let Some(done) = done {
+            let head = self.head(value);
+            let is_counted = self.is_counted(head);
+            self.go_on_if(is_counted, done);
+        }
+        let cell = self.body(value);
+        action(self, cell);
+        if let Some(done) = done {
+            self.jump(done, &[]);
+            self.builder.switch_to_block(done);
+        }
+    }
+
+    fn release(&mut self, cell: ir::Value) {
+        let (left, last, done) = (self.add_in_place(I32, cell, layout::COUNT, -1), self.cold_block(), self.new_block());
+        self.branch(left, done, last);
+        self.builder.switch_to_block(last);
+        self.call(helpers::release as *const (), &[cell], false);
+        self.jump(done, &[]);
+        self.builder.switch_to_block(done);
+    }
+
+    fn push(&mut self, inst: Value) {
+        let args = &self.graph[inst].args;
+        let (cell, full, has_room) = (self.body(args[0]), self.cold_block(), self.new_block());
+        let (length, capacity) = (self.load32(cell, layout::LEN), self.load32(cell, layout::WORD));
+        let is_full = self.builder.ins().icmp(IntCC::Equal, length, capacity);
+        self.branch(is_full, full, has_room);
+        self.builder.switch_to_block(full);
+        self.pass(&args[..1]);
+        self.attempt(helpers::grow_array, 0, inst);
+        self.jump(has_room, &[]);
+
+        self.builder.switch_to_block(has_room);
+        let first = self.load(cell, layout::ARRAY_FIRST);
+        let place = self.element(first, length);
+        self.write(args[1], place, 0);
+        let longer = self.builder.ins().iadd_imm_s(length, 1);
+        self.builder.ins().istore32(TRUSTED, longer, cell, layout::LEN as i32);
+    }
+
+    /// Gives the new cell.
+    fn make(&mut self, made: Made, inst: Value) -> ir::Value {
+        let parts = &self.graph[inst].args;
+        let (count, bytes) = (parts.len() as u32, parts.len() * VALUE_BYTES);
+        let (cell, first, offset) = match made {
+            Made::Object(kind, shape) => {
+                let cell = self.allocate(kind, (shape, count), layout::SLOTS + bytes, inst);
+                (cell, cell, layout::SLOTS)
+            }
+            Made::Array if parts.len() <= layout::MAX_INLINE_ELEMENTS => {
+                let cell = self.allocate(Kind::Array, (count, count), layout::INLINE_ELEMENTS + bytes, inst);
+                let first = self.builder.ins().iadd_imm_s(cell, layout::INLINE_ELEMENTS as i64);
+                self.store(first, cell, layout::ARRAY_FIRST);
+                self.store(first, cell, layout::ARRAY_STORAGE);
+                (cell, cell, layout::INLINE_ELEMENTS)
+            }
+            Made::Array => {
+                let cell = self.make_by(helpers::make_array, inst);
+                let length = self.builder.ins().iconst(I32, i64::from(count));
+                self.store(length, cell, layout::LEN);
+                (cell, self.load(cell, layout::ARRAY_FIRST), 0)
+            }
+            Made::Map => {
+                self.pass(parts);
+                return self.make_by(helpers::make_map, inst);
+            }
+        };
+        for (index, &part) in parts.iter().enumerate() {
+            self.write(part, first, offset + index * VALUE_BYTES);
+        }
+        cell
+    }
+
+    fn make_by(&mut self, helper: helpers::Attempt, inst: Value) -> ir::Value {
+        self.attempt(helper, self.graph[inst].args.len() as u64, inst);
+        self.result(self.graph[inst].ty, None).body.expect("a container has a cell")
+    }
+
+    /// Takes a block from its page's free list, or else from the heap, and gives it the head of a container.
+    fn allocate(&mut self, kind: Kind, (word, len): (u32, u32), bytes: usize, inst: Value) -> ir::Value {
+        let (slow, done, free_list) = (self.cold_block(), self.new_block(), self.addresses.free_list);
+        let cell = self.builder.append_block_param(done, I64);
+        if let Some(current) = free_list.current_page(bytes) {
+            let current = self.word(current);
+            let page = self.load(current, 0);
+            self.go_on_if(page, slow);
+            let block = self.load(page, layout::PAGE_FREE);
+            self.go_on_if(block, slow);
+            let (next, used, one) =
+                (self.load(block, layout::NEXT_FREE), self.word(free_list.used), self.builder.ins().iconst(I32, 1));
+            self.store(next, page, layout::PAGE_FREE);
+            self.add_in_place(I32, page, layout::PAGE_USES, 1);
+            self.add_in_place(I64, used, 0, bytes as i64);
+            self.store(one, block, layout::COUNT);
+            self.jump(done, &[block]);
+        } else {
+            self.jump(slow, &[]);
+        }
+        self.builder.switch_to_block(slow);
+        let block = self.attempt(helpers::allocate, bytes as u64, inst);
+        self.jump(done, &[block]);
+
+        self.builder.switch_to_block(done);
+        let (kind, both) = (self.word(kind as u8), self.word(u64::from(len) << 32 | u64::from(word)));
+        self.builder.ins().istore8(TRUSTED, kind, cell, layout::KIND as i32);
+        self.store(both, cell, layout::WORD);
+        cell
+    }
+}
+
+const _: () = assert!(layout::LEN == layout::WORD + 4, "the two are written at once");
+
+fn slot_offset(slot: u32) -> usize {
+    layout::SLOTS + slot as usize * VALUE_BYTES
+}
