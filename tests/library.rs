@@ -2,10 +2,18 @@
 
 mod support;
 
+use hakoc::{Compiler, Limits, RuntimeErrorKind, Vm};
+
 const PRELUDE: &str = "
     box Plain { }
     box Named { toString() { return \"name\" } }
     function sorted(array) { array.sort()  return array }
+    box Pair { left  birth(left, right) { me.left = left  me.right = right } }
+    function sorted_by(array, order) { array.sort(order)  return array }
+    function cycle() { local array = []  array.push(array)  return array }
+    function nested(depth) { local array = []  loop i in 0..depth { array = [array] }  return array }
+    function toml(text) { local document = new TOMLBox()  document.parse(text)  return document }
+    function seeded(seed) { local random = new RandomBox()  random.seed(seed)  return random }
     function keyed(key) { local map = %{}  map[key] = 1  return map.keys() }
     local math = new MathBox(), path = new PathBox()
     local nan = math.sqrt(-1), inf = math.exp(1000), min = -9223372036854775808, max = 9223372036854775807
@@ -125,4 +133,268 @@ fn paths() {
             "[/a, ../../a, ., a/b]",
         ),
     ]);
+}
+
+#[test]
+fn methods_of_primitives() {
+    check(&[
+        (
+            "[(42).add(10), (42).multiply(2), (-3).isEven(), true.not(), null.isNull(), ''.isNull()]",
+            "[52, 84, false, false, true, false]",
+        ),
+        (
+            "inspect([(3.14159).round(2), (2.5).round(), (7).round(2), (3.1).ceil(), (-3.1).floor()])",
+            "[3.14, 3, 7, 4, -4]",
+        ),
+        ("[inf.round(2), math.pow(10, 300).round(100) == math.pow(10, 300)]", "[inf, true]"),
+        (
+            "[(1.005).toFixed(1), (2.0).toFixed(3), (5).toFixed(0), max.toFixed(1)]",
+            "[1.0, 2.000, 5, 9223372036854775807.0]",
+        ),
+        ("(1.5).toFixed(101)", "!expected 0 to 100 decimals, found 101"),
+        ("['a🦀'.codePointAt(1), 'a'.codePointAt(1), (129408).toChar()]", "[129408, void, 🦀]"),
+        ("(55296).toChar()", "!no character has the code point 55296"),
+        (
+            "['ñ'.repeat(3), ''.repeat(max), 'ñ'.padStart(4, 'éb'), 'a'.padEnd(3) + '|', 'abc'.padStart(-1)]",
+            "[ñññ, , ébéñ, a  |, abc]",
+        ),
+        ("'ab'.repeat(-1)", "!expected an integer of at least 0, found -1"),
+        ("'ab'.repeat(max)", "!a string may not be longer than 1073741824 bytes"),
+        ("[new ArrayBox(2), new ArrayBox(3, 0)]", "[[void, void], [0, 0, 0]]"),
+    ]);
+}
+
+#[test]
+fn equals_compares_the_fields_of_boxes() {
+    check(&[
+        ("[new Pair(1, 'a').equals(new Pair(1.0, 'a')), new Pair(1, 2).equals(new Pair(1, 3))]", "[true, false]"),
+        (
+            "[new Plain().equals(new Plain()), new Plain().equals(new Named()), new Plain().equals(null)]",
+            "[true, false, false]",
+        ),
+        ("[new Pair([], 1).equals(new Pair([], 1)), (1).equals(1), 'a'.equals('a')]", "[false, true, true]"),
+    ]);
+}
+
+#[test]
+fn inspect_shows_structure() {
+    check(&[
+        (
+            "inspect([1, 1.0, '1', null, %{1 => Option::Some(true)}, Option::None])",
+            r#"[1, 1.0, "1", null, %{"1" => Option::Some(true)}, Option::None]"#,
+        ),
+        (
+            "inspect([new Pair('\\n', new Named()), new RegexBox('a'), new JSONBox('[1]')])",
+            r#"[Pair { left: "\n", right: Named { } }, RegexBox("a"), JSONBox([1])]"#,
+        ),
+        ("inspect(cycle())", "[<cycle>]"),
+        ("inspect(nested(20000)).length()", "40002"),
+    ]);
+}
+
+#[test]
+fn sorting_by_a_function() {
+    check(&[
+        ("sorted_by(['bb', 'a', 'ab', 'c', 'aa'], fn(a, b) { a.length() - b.length() })", "[a, c, bb, ab, aa]"),
+        ("sorted_by([1, 3, 2], fn(a, b) { a > b })", "[3, 2, 1]"),
+        ("sorted(sorted_by([5, 1, 4, 2, 3, 7, 6], fn(a, b) { math.random() - 0.5 }))", "[1, 2, 3, 4, 5, 6, 7]"),
+        (
+            "{ local a = [3, 2, 1]  a.sort(fn(x, y) { if x == 1 { panic('no') }  x - y }) catch(e) { 0 }  a }",
+            "[3, 2, 1]",
+        ),
+        (
+            "{ local a = [3, 2, 1]  a.sort(fn(x, y) { a.clear()  x - y }) }",
+            "!cannot sort: the function changed the array's length",
+        ),
+        (
+            "[2, 1].sort(fn(a, b) { 'x' })",
+            "!expected a number or a boolean from the function of `sort`, found a `StringBox`",
+        ),
+        ("[2, 1].sort(1)", "!expected a function, found an `IntegerBox`"),
+    ]);
+}
+
+#[test]
+fn json() {
+    let too_deep = "!cannot make JSON: the value contains itself, or is nested more than 127 deep";
+    check(&[
+        (r#"new JSONBox('{"b": [1, 2.0, "é"], "1": null}')"#, r#"{"1":null,"b":[1,2.0,"é"]}"#),
+        (
+            r#"{ local j = new JSONBox('{"a": [1]}')  j.get("a").push(2)  j.set("b", %{"c" => nan}); [j, j.keys(), j.has("z")] }"#,
+            r#"[{"a":[1],"b":{"c":null}}, [a, b], false]"#,
+        ),
+        ("inspect(new JSONBox('[18446744073709551615, -1, true]').toValue())", "[1.8446744073709552e19, -1, true]"),
+        ("[new JSONBox('[1]').equals(new JSONBox(' [ 1 ] ')), new JSONBox('[7]').get('0')]", "[true, 7]"),
+        ("new JSONBox('[1] x')", "!malformed JSON: trailing characters at line 1 column 5"),
+        ("new JSONBox('['.repeat(100000))", "!malformed JSON: recursion limit exceeded at line 1 column 128"),
+        ("new JSONBox('['.repeat(127) + ']'.repeat(127)).stringify().length()", "254"),
+        ("new JSONBox().set('a', cycle())", too_deep),
+        ("new JSONBox().set('a', new Plain())", "!cannot make JSON: it has no form for a `Plain`"),
+        ("new JSONBox('[]').set('a', 1)", "!cannot set a member: this `JSONBox` holds no object"),
+        (
+            r#"{ local n = new JsonDocBox().parse('{"a": [{"value": 4}, "s", true]}').root().get("a")
+              local all = [n.kind(), n.size(), n.at(0).int(), n.at(1).str(), n.at(2).bool(), n.at(3).kind()]  all }"#,
+            "[array, 3, 4, s, true, null]",
+        ),
+        ("new JsonDocBox().parse('{').error()", "malformed JSON: EOF while parsing an object at line 1 column 1"),
+    ]);
+}
+
+#[test]
+fn toml() {
+    check(&[
+        (
+            r"toml('n = 0x1_0\n[t]\nf = [1_0.5, -inf]\nday = 2024-02-29').toJson()",
+            r#"{"n":16,"t":{"day":"2024-02-29","f":[10.5,null]}}"#,
+        ),
+        (
+            "inspect([toml('a.b = [1, \"x\"]').get('a.b.1'), toml('a = 1').get('a.b'), toml('a = 1').get('')])",
+            r#"["x", null, %{"a" => 1}]"#,
+        ),
+        (
+            "[new TOMLBox().parse('a = 1'), new TOMLBox().parse('a = '), new TOMLBox().parse('a = ' + '['.repeat(5000))]",
+            "[true, false, false]",
+        ),
+        (r"toml('a = 1\na = 2').error()", "malformed TOML: duplicate key at line 2"),
+        ("toml('a = ' + ('{' + 'k.'.repeat(75) + 'k = ').repeat(75) + '1' + '}'.repeat(75)).error() != ''", "true"),
+    ]);
+}
+
+#[test]
+fn regular_expressions() {
+    check(&[
+        (
+            "{ local r = new RegexBox('[0-9]+')  local t = 'ñ12 b3'  inspect([r.test(t), r.find(t), r.find(''), r.findAll(t)]) }",
+            r#"[true, "12", null, ["12", "3"]]"#,
+        ),
+        ("[new RegexBox(', *').split('a, b,c'), new RegexBox(',').split('a,b,c', 2)]", "[[a, b, c], [a, b,c]]"),
+        (
+            "[new RegexBox('(a)|(b)').captures('b'), new RegexBox('(?<x>.)!').replaceAll('é!b!', '<${x}$1>')]",
+            "[[b, void, b], <éé><bb>]",
+        ),
+        (
+            "{ local r = new RegexBox()  local before = r.isMatch('')  r.compile('^$')  inspect([before, r.isMatch(''), r.pattern()]) }",
+            r#"[false, true, "^$"]"#,
+        ),
+        ("new RegexBox('(a*)*b').test('a'.repeat(5000))", "false"),
+        ("new RegexBox('(')", "!cannot compile the regular expression: found open group without closing ')'"),
+        (
+            "new RegexBox('(a{1000}){1000}')",
+            "!cannot compile the regular expression: compiled regex exceeded size limit",
+        ),
+        ("new RegexBox('('.repeat(9000))", "!cannot compile the regular expression: pattern has too much nesting"),
+        ("new RegexBox('a' + '*'.repeat(30000)) catch(e) { 'refused' }", "refused"),
+        (
+            "new RegexBox('a{9000}').test('b'.repeat(200000))",
+            "!the text is too long for a regular expression of this size",
+        ),
+    ]);
+}
+
+#[test]
+fn bytes() {
+    check(&[
+        (
+            "{ local b = new BufferBox()  b.write([1, 2, 3])  b.append(b)  inspect([b.read(4), b.readAll(), b.slice(1, 9), b.read(9)]) }",
+            "[[1, 2, 3, 1], [2, 3], BufferBox([3]), [2, 3]]",
+        ),
+        (
+            "{ local b = new BufferBox()  b.writeU16(258)  b.writeF32(0.5)  b.writeU64(max)  inspect([b.readU8(0), b.readF32(2), b.readU64(6) == max]) }",
+            "[2, 0.5, true]",
+        ),
+        ("new BufferBox().writeU8(256)", "!256 does not fit a `u8`"),
+        ("new BufferBox().readU32(0)", "!offset 0 is out of range for a 4-byte number in a buffer of length 0"),
+        (
+            "[EncodingBox.base64Encode('hello'), EncodingBox.hexEncode([0, 255]), EncodingBox.hexDecode('0aFF')]",
+            "[aGVsbG8=, 00ff, [10, 255]]",
+        ),
+        (
+            "[EncodingBox.fromUtf8Bytes(new EncodingBox().base64Decode('w7E=')), EncodingBox.toUtf8Bytes('ñ')]",
+            "[ñ, [195, 177]]",
+        ),
+        ("EncodingBox.base64Decode('a!==')", "!malformed Base64: invalid symbol at 1"),
+    ]);
+}
+
+#[test]
+fn times_and_chance() {
+    check(&[
+        ("TimeBox.format('YYYY-MM-DD HH:mm:ss.SSS', TimeBox.addDays(1, 951696000007))", "2000-02-29 00:00:00.007"),
+        ("[TimeBox.format('%j %%', 0), new TimerBox().now() < TimeBox.addDays(1)]", "[001 %, true]"),
+        ("TimeBox.format('%!')", "!the pattern of a time has an unknown `%` specifier"),
+        ("TimeBox.format('', max)", "!the time 9223372036854775807 is out of range"),
+        (
+            "[seeded(1).randString(20) == seeded(1).randString(20), seeded(1).next() == seeded(2).next()]",
+            "[true, false]",
+        ),
+        (
+            "[seeded(1).nextInt(1), seeded(1).randInt(4, 4), seeded(1).choice([]), seeded(1).probability(1)]",
+            "[0, 4, void, true]",
+        ),
+        ("[sorted(seeded(1).shuffle([3, 1, 2])), seeded(1).nextFloat(0.5) < 0.5]", "[[1, 2, 3], true]"),
+        ("seeded(1).nextInt(0)", "!no integer is at least 0 and below 0"),
+    ]);
+}
+
+fn run_in_sandbox(source: &str, limits: Limits) -> Result<u8, RuntimeErrorKind> {
+    let program = Compiler::new().compile_str("sandboxed.hako", source).unwrap();
+    Vm::new(&program).limits(limits).run().map_err(|error| error.kind)
+}
+
+#[test]
+fn files_by_their_paths_and_by_lines() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = r#"
+        local path = env.args()[0], named = new FileBox(path), file = new FileBox()
+        print([named.exists(), named.read(), named.readLine(), named.write("old"), named.write("a\r\n\nb\nc")])
+        print([named.exists(), named.readLine(), named.readLine(), named.read().length(), named.readLine()])
+        file.open(path, "r+")
+        print([file.readLine(), file.write("X"), file.readLine(), file.read(), file.readLine()])
+    "#;
+    let (program, mut output) = (Compiler::new().compile_str("files.hako", source).unwrap(), Vec::new());
+    Vm::new(&program)
+        .args([folder.path().join("lines").to_str().unwrap()])
+        .grant_files()
+        .output(&mut output)
+        .run()
+        .unwrap();
+    assert_eq!(output, b"[false, void, void, 3, 7]\n[true, a, , 7, b]\n[a, 1, b, c, void]\n");
+
+    for call in ["read()", "readLine()", "readBytes()", "write(1)", "writeBytes([1])", "exists()"] {
+        let source = format!("new FileBox({:?}).{call}", folder.path().join("denied"));
+        assert_eq!(run_in_sandbox(&source, Limits::default()), Err(RuntimeErrorKind::Denied), "{call}");
+    }
+}
+
+#[test]
+fn the_library_keeps_within_the_limits() {
+    let hoard = |value| format!("local all = []  loop {{ all.push({value}) }}");
+    let doubled = "local a = [1]  loop i in 0..60 { a = [a, a] }";
+    let greedy = [
+        "new ArrayBox(9223372036854775807)".to_owned(),
+        "'ab'.padEnd(900000000)".to_owned(),
+        "new RandomBox().randString(900000000)".to_owned(),
+        "local b = new BufferBox()  b.writeU8(1)  loop { b.append(b) }".to_owned(),
+        "new RegexBox('.+').replace('a'.repeat(9000), '$0'.repeat(9000))".to_owned(),
+        "new RegexBox('(a)'.repeat(2000))".to_owned(),
+        "new TOMLBox().parse('a.b.c = 1\\n'.repeat(90000))".to_owned(),
+        format!("{doubled}  inspect(a)"),
+        format!("{doubled}  new JSONBox().set('a', a)"),
+        hoard("new RegexBox('a{500}')"),
+        hoard("new JSONBox('[[1], [2], {}]')"),
+    ];
+    for source in &greedy {
+        let memory = Limits { memory: Some(2 << 20), ..Limits::default() };
+        assert_eq!(run_in_sandbox(source, memory), Err(RuntimeErrorKind::MemoryLimit), "{source}");
+    }
+    let slow = [
+        "new ArrayBox(3000).sort(fn(a, b) { 1 })",
+        "new RegexBox('.*[^A]|A').findAll('A'.repeat(20000))",
+        &greedy[7],
+        &greedy[8],
+    ];
+    for source in slow {
+        let steps = Limits { steps: Some(10_000), ..Limits::default() };
+        assert_eq!(run_in_sandbox(source, steps), Err(RuntimeErrorKind::StepLimit), "{source}");
+    }
 }

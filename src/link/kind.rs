@@ -18,22 +18,30 @@ pub(crate) enum Kind {
     Function,
     Array,
     Map,
+    // Documents, which keep their contents in slots.
+    Json,
+    JsonNode,
+    Toml,
     Weak,
     /// A runtime error on its way through a handler. No variable of a program holds one.
     Failure,
     File,
+    Regex,
+    Buffer,
+    Random,
     // Built-in boxes without state.
     Console,
     Math,
     Path,
     Time,
+    Encoding,
     // Declarations, by their box.
     Table,
     Brand,
 }
 
 /// Messages use the first name. Array and map patterns test for the last, which no box can take.
-const NAMES: [(Kind, &[&str]); 16] = [
+const NAMES: [(Kind, &[&str]); 23] = [
     (Kind::Null, &["VoidBox", "Void", "NullBox", "Null", "void", "null"]),
     (Kind::Bool, &["BoolBox", "Bool", "Boolean", "bool"]),
     (Kind::Int, &["IntegerBox", "Integer", "Int", "int"]),
@@ -47,14 +55,21 @@ const NAMES: [(Kind, &[&str]); 16] = [
     (Kind::Console, &["ConsoleBox"]),
     (Kind::Math, &["MathBox"]),
     (Kind::Path, &["PathBox"]),
-    (Kind::Time, &["TimeBox"]),
+    (Kind::Time, &["TimeBox", "TimerBox"]),
+    (Kind::Json, &["JSONBox", "JsonDocBox"]),
+    (Kind::JsonNode, &["JsonNodeBox"]),
+    (Kind::Toml, &["TOMLBox"]),
+    (Kind::Regex, &["RegexBox"]),
+    (Kind::Buffer, &["BufferBox"]),
+    (Kind::Random, &["RandomBox"]),
+    (Kind::Encoding, &["EncodingBox"]),
     (Kind::Table, &["Table"]),
     (Kind::Brand, &["Brand"]),
 ];
 
 impl Kind {
     /// The built-in boxes without state, whose names are values, as in `MathBox.sqrt(2.0)`.
-    pub const SERVICES: [Self; 4] = [Self::Console, Self::Math, Self::Path, Self::Time];
+    pub const SERVICES: [Self; 5] = [Self::Console, Self::Math, Self::Path, Self::Time, Self::Encoding];
 
     pub fn named(name: &str) -> Option<Self> {
         match NAMES.iter().find(|(_, names)| names.contains(&name)) {

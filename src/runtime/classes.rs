@@ -157,6 +157,21 @@ impl Runtime {
         Ok(class.slots.replace(class.slots.get() + 1))
     }
 
+    /// The names and slots of the stored fields, in the order of the slots.
+    pub(super) fn stored_fields(&self, id: BoxId) -> Result<HeapVec<(Symbol, u32)>, Stop> {
+        let (mut fields, mut count) = (HeapVec::new(&self.heap), 0);
+        let added = self.class(id)?.added.borrow();
+        for name in self.program().boxes.all_members(id).map(|member| member.name).chain(added.keys().copied()) {
+            self.meter.tally(&mut count)?;
+            if let Some(Field::Stored(slot, _)) = self.field(id, name) {
+                fields.push((name, slot))?;
+            }
+        }
+        fields.sort_unstable_by_key(|&(_, slot)| slot);
+        fields.dedup();
+        Ok(fields)
+    }
+
     pub fn slot_count(&self, id: BoxId) -> Result<u32, Stop> {
         Ok(self.class(id)?.slots.get())
     }

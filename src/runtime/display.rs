@@ -4,6 +4,7 @@ use super::classes::State;
 use super::context::Context;
 use super::failure::{Failure, Outcome, Stop};
 use super::heap::{Array, Heap, HeapMap, Object, TextBuilder, Val};
+use super::library::text_of_document;
 use super::members::Target;
 use crate::base::limits::MAX_NESTING;
 use crate::link::{Builtin, DISPLAY_METHODS, Kind, Method};
@@ -89,6 +90,7 @@ impl<'a> Page<'a> {
             Kind::Float => self.text.push_display(f64::from_bits(value.body())),
             Kind::String => self.text.push(value.as_str().unwrap_or_default()),
             Kind::Array | Kind::Instance | Kind::Record | Kind::Variant => return self.container(value),
+            Kind::Json => self.text.push(text_of_document(self.cx, value)?.as_str().unwrap_or_default()),
             _ if value.is_counted() => return self.vague(value, format_args!("<{}>", runtime.type_name(value))),
             _ => self.text.push_display(format_args!("<{}>", runtime.type_name(value))),
         };

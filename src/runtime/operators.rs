@@ -82,6 +82,11 @@ pub(crate) fn compare(runtime: &Runtime, op: CompareOp, left: &Val, right: &Val)
     Ok(Some(op.holds(first.order(second))))
 }
 
+fn conversion_help(left: &Val, right: &Val) -> Option<String> {
+    let are_mixed = matches!((left.kind(), right.kind()), (Kind::Int, Kind::Float) | (Kind::Float, Kind::Int));
+    are_mixed.then(|| "convert the integer with `.toFloat()`".to_owned())
+}
+
 impl Context<'_> {
     pub fn binary(self, op: BinaryOp, left: &Val, right: &Val) -> Outcome<Val> {
         if let Some(result) = arithmetic(op, left, right) {
@@ -95,7 +100,9 @@ impl Context<'_> {
         if matches!(op, BinaryOp::Div | BinaryOp::Rem) && is_number && left.kind() == right.kind() {
             fail!("division by zero");
         }
-        fail!("cannot apply `{}` to {} and {}", op.text(), self.describe(left), self.describe(right))
+        let message = format!("cannot apply `{}` to {} and {}", op.text(), self.describe(left), self.describe(right));
+        let takes_floats = on_floats(op, 1.0, 1.0).is_some();
+        Err(Failure::script(message).maybe_help(conversion_help(left, right).filter(|_| takes_floats)))
     }
 
     pub fn unary(self, op: UnaryOp, value: &Val) -> Outcome<Val> {
@@ -136,7 +143,7 @@ impl Context<'_> {
         // In the order of their names, as code generation may have swapped the operands.
         let mut names = [self.describe(left), self.describe(right)];
         names.sort();
-        Failure::script(format!("{} and {} have no order", names[0], names[1]))
+        Failure::script(format!("{} and {} have no order", names[0], names[1])).maybe_help(conversion_help(left, right))
     }
 
     pub fn cast(self, value: &Val, id: TypeId) -> Outcome<Val> {

@@ -13,7 +13,7 @@ bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub(crate) struct Types: u32 {
         // Wider sets come first, as a set is printed by the first names that cover it.
-        const ANY = (1 << 24) - 2;
+        const ANY = (1 << 31) - 2;
         const STRING = Self::ASCII.bits() | Self::UNICODE.bits();
         const ASCII = Self::CHAR.bits() | Self::SHORT.bits() | Self::LONG.bits();
         const OBJECT = Self::INSTANCE.bits() | Self::RECORD.bits() | Self::VARIANT.bits();
@@ -23,11 +23,11 @@ bitflags! {
         const INT = 1 << Kind::Int as u8;
         const FLOAT = 1 << Kind::Float as u8;
         /// An ASCII string of at most one character.
-        const CHAR = 1 << 21;
+        const CHAR = 1 << 28;
         /// Any other ASCII string that stands in the value.
-        const SHORT = 1 << 22;
+        const SHORT = 1 << 29;
         /// An ASCII string in a buffer.
-        const LONG = 1 << 23;
+        const LONG = 1 << 30;
         /// A string that may have a character beyond ASCII.
         const UNICODE = 1 << Kind::String as u8;
         const INSTANCE = 1 << Kind::Instance as u8;
@@ -36,13 +36,20 @@ bitflags! {
         const FUNCTION = 1 << Kind::Function as u8;
         const ARRAY = 1 << Kind::Array as u8;
         const MAP = 1 << Kind::Map as u8;
+        const JSON = 1 << Kind::Json as u8;
+        const JSON_NODE = 1 << Kind::JsonNode as u8;
+        const TOML = 1 << Kind::Toml as u8;
         const WEAK = 1 << Kind::Weak as u8;
         const FAILURE = 1 << Kind::Failure as u8;
         const FILE = 1 << Kind::File as u8;
+        const REGEX = 1 << Kind::Regex as u8;
+        const BUFFER = 1 << Kind::Buffer as u8;
+        const RANDOM = 1 << Kind::Random as u8;
         const CONSOLE = 1 << Kind::Console as u8;
         const MATH = 1 << Kind::Math as u8;
         const PATH = 1 << Kind::Path as u8;
         const TIME = 1 << Kind::Time as u8;
+        const ENCODING = 1 << Kind::Encoding as u8;
         const TABLE = 1 << Kind::Table as u8;
         const BRAND = 1 << Kind::Brand as u8;
     }
@@ -58,9 +65,15 @@ impl Types {
         .union(Self::FUNCTION)
         .union(Self::ARRAY)
         .union(Self::MAP)
+        .union(Self::JSON)
+        .union(Self::JSON_NODE)
+        .union(Self::TOML)
         .union(Self::WEAK)
         .union(Self::FAILURE)
-        .union(Self::FILE);
+        .union(Self::FILE)
+        .union(Self::REGEX)
+        .union(Self::BUFFER)
+        .union(Self::RANDOM);
 
     #[inline(always)]
     pub fn of(value: &Val) -> Self {

@@ -99,15 +99,17 @@ impl Heap {
         self.annexes.with(NonNull::from(header), |annex| part(annex).clone()).filter(|part| !part.is_null())
     }
 
-    /// A weak reference to a container or a file.
+    /// A weak reference to a container, or to a built-in box with state.
     pub fn downgrade(&self, target: &Val) -> Result<Option<Val>, Stop> {
-        if target.container().is_none() && !target.is(Kind::File) {
+        if target.container().is_none()
+            && !matches!(target.kind(), Kind::File | Kind::Regex | Kind::Buffer | Kind::Random)
+        {
             return Ok(None);
         }
         if let Some(weak) = self.annexed(target, |annex| &annex.weak) {
             return Ok(Some(weak));
         }
-        // SAFETY: containers and files are counted.
+        // SAFETY: all of those are counted.
         let weak = self.weak_link(unsafe { target.cell() })?;
         self.annex(target, |annex| annex.weak = weak.clone())?;
         Ok(Some(weak))

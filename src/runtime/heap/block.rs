@@ -59,6 +59,10 @@ impl Kind {
     /// Whether its values hold other values.
     #[inline(always)]
     pub(super) fn is_container(self) -> bool {
-        (Self::Instance as u8..=Self::Map as u8).contains(&(self as u8))
+        (Self::Instance as u8..=Self::Toml as u8).contains(&(self as u8))
+    }
+
+    pub(super) fn is_document(self) -> bool {
+        matches!(self, Self::Json | Self::JsonNode | Self::Toml)
     }
 }

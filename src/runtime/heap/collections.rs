@@ -165,6 +165,13 @@ impl<T> HeapVec<T> {
         self.0.truncate(len);
     }
 
+    pub fn dedup(&mut self)
+    where
+        T: PartialEq,
+    {
+        self.0.dedup();
+    }
+
     /// Moves the items and their storage out.
     #[inline]
     pub fn take(&mut self) -> Self {
@@ -231,6 +238,10 @@ impl<K: Eq + Hash, V> HeapMap<K, V> {
 
     pub fn remove(&mut self, key: &K) -> Option<V> {
         self.0.remove(key)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &K> {
+        self.0.keys()
     }
 
     pub fn values(&self) -> impl Iterator<Item = &V> {

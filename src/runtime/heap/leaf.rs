@@ -1,11 +1,13 @@
-//! The cells that hold Rust data and no other value: weak links, failures and files.
+//! The cells that hold Rust data and no other value: weak links, failures, and the built-in boxes with state.
 
 use std::cell::RefCell;
 use std::fs::File;
+use std::io::BufReader;
 use std::ptr::NonNull;
 
 use super::annex::{self, WeakLink};
 use super::block::{ALIGN, Flags, Header};
+use super::collections::HeapVec;
 use super::value::Val;
 use super::{Heap, Reservation, Stop, pages};
 use crate::link::Kind;
@@ -18,13 +20,39 @@ struct Leaf<T> {
 }
 
 /// The state of a `FileBox`.
-#[derive(Default)]
 pub(crate) enum FileState {
-    #[default]
     Closed,
-    Open(File),
+    Open(OpenFile),
+    Named(NamedFile),
     /// After `fini()`.
     Dead,
+}
+
+pub(crate) struct OpenFile {
+    pub reader: BufReader<File>,
+    pub _buffer: Reservation,
+}
+
+/// The file of `new FileBox(path)`, which is open only while it is read by lines.
+pub(crate) struct NamedFile {
+    pub path: String,
+    pub lines: Option<OpenFile>,
+    pub _path: Reservation,
+}
+
+/// What a `RegexBox` has compiled.
+pub(crate) struct Pattern {
+    pub regex: regex_lite::Regex,
+    /// A bound on the number of its automaton's states.
+    pub states: usize,
+    pub _memory: Reservation,
+}
+
+/// The state of a `BufferBox`.
+pub(crate) struct Bytes {
+    pub storage: HeapVec<u8>,
+    /// The bytes before this have been read, and wait to be dropped in bulk.
+    pub start: usize,
 }
 
 /// A failure's message may be of any length, so it counts for as long as it is kept.
@@ -49,9 +77,24 @@ impl Heap {
         unsafe { self.leaf::<KeptFailure>(Kind::Failure, (failure, reservation)) }
     }
 
-    pub fn file(&self) -> Result<Val, Stop> {
+    pub fn file(&self, state: FileState) -> Result<Val, Stop> {
         // SAFETY: the type is that of the kind.
-        unsafe { self.leaf(Kind::File, RefCell::<FileState>::default()) }
+        unsafe { self.leaf(Kind::File, RefCell::new(state)) }
+    }
+
+    pub fn regex(&self, pattern: Pattern) -> Result<Val, Stop> {
+        // SAFETY: the type is that of the kind.
+        unsafe { self.leaf(Kind::Regex, RefCell::new(pattern)) }
+    }
+
+    pub fn buffer(&self, storage: HeapVec<u8>) -> Result<Val, Stop> {
+        // SAFETY: the type is that of the kind.
+        unsafe { self.leaf(Kind::Buffer, RefCell::new(Bytes { storage, start: 0 })) }
+    }
+
+    pub fn random(&self, generator: fastrand::Rng) -> Result<Val, Stop> {
+        // SAFETY: the type is that of the kind.
+        unsafe { self.leaf(Kind::Random, RefCell::new(generator)) }
     }
 
     pub(super) fn weak_link(&self, target: NonNull<Header>) -> Result<Val, Stop> {
@@ -78,6 +121,21 @@ impl Val {
         unsafe { self.content(Kind::File) }
     }
 
+    pub fn as_regex(&self) -> Option<&RefCell<Pattern>> {
+        // SAFETY: the type is that of the kind.
+        unsafe { self.content(Kind::Regex) }
+    }
+
+    pub fn as_buffer(&self) -> Option<&RefCell<Bytes>> {
+        // SAFETY: the type is that of the kind.
+        unsafe { self.content(Kind::Buffer) }
+    }
+
+    pub fn as_random(&self) -> Option<&RefCell<fastrand::Rng>> {
+        // SAFETY: the type is that of the kind.
+        unsafe { self.content(Kind::Random) }
+    }
+
     pub(super) fn as_weak_link(&self) -> Option<&WeakLink> {
         // SAFETY: the type is that of the kind.
         unsafe { self.content(Kind::Weak) }
@@ -88,16 +146,16 @@ impl Val {
 /// The cell must be that of a leaf or a string, whose count has reached zero.
 #[inline]
 pub(super) unsafe fn free(cell: NonNull<Header>) {
-    // SAFETY: the kind gives the content's type. Strings and weak links have nothing to drop.
+    // SAFETY: the kind gives the content's type. Strings, weak links and generators have nothing to drop.
     unsafe {
+        if cell.as_ref().has(Flags::ANNEXED) {
+            annex::detach(cell);
+        }
         match cell.as_ref().kind.get() {
             Some(Kind::Failure) => cell.cast::<Leaf<KeptFailure>>().drop_in_place(),
-            Some(Kind::File) => {
-                if cell.as_ref().has(Flags::ANNEXED) {
-                    annex::detach(cell);
-                }
-                cell.cast::<Leaf<RefCell<FileState>>>().drop_in_place();
-            }
+            Some(Kind::File) => cell.cast::<Leaf<RefCell<FileState>>>().drop_in_place(),
+            Some(Kind::Regex) => cell.cast::<Leaf<RefCell<Pattern>>>().drop_in_place(),
+            Some(Kind::Buffer) => cell.cast::<Leaf<RefCell<Bytes>>>().drop_in_place(),
             _ => {}
         }
         pages::free(cell);

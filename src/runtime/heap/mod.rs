@@ -32,7 +32,7 @@ use std::rc::Weak;
 
 pub(crate) use array::Array;
 pub(crate) use collections::{HeapMap, HeapVec};
-pub(crate) use leaf::FileState;
+pub(crate) use leaf::{Bytes, FileState, NamedFile, OpenFile, Pattern};
 pub(crate) use map::Map;
 pub(crate) use object::Object;
 pub(crate) use text::{Text, TextBuilder};

@@ -1,4 +1,4 @@
-//! Instances, records, variants and function values: a 16-byte head, and then the slots.
+//! Instances, records, variants, function values and documents: a 16-byte head, and then the slots.
 
 use std::cell::{Cell, UnsafeCell};
 use std::ptr::{self, NonNull};
@@ -80,6 +80,12 @@ impl Val {
         self.is(Kind::Function).then(|| unsafe { self.object() })
     }
 
+    /// A JSON or TOML box, whose slots only the library sees.
+    pub fn as_document(&self) -> Option<&Object> {
+        // SAFETY: the kind gives the cell's type.
+        self.kind().is_document().then(|| unsafe { self.object() })
+    }
+
     /// # Safety
     /// The value must be of a kind that has slots.
     #[inline(always)]
@@ -96,7 +102,7 @@ impl Heap {
     /// An object of `len` slots, each with what `field` gives for its index.
     #[inline(always)]
     pub fn object(&self, kind: Kind, shape: u32, len: u32, mut field: impl FnMut(usize) -> Val) -> Result<Val, Stop> {
-        assert!((Kind::Instance as u8..=Kind::Function as u8).contains(&(kind as u8)));
+        assert!((Kind::Instance as u8..=Kind::Function as u8).contains(&(kind as u8)) || kind.is_document());
         let cell =
             self.allocate(size_of::<Container>().saturating_add((len as usize).saturating_mul(size_of::<Slot>())))?;
         // SAFETY: the block has room for the head and `len` slots, all of which are written before it gets its kind.

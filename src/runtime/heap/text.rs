@@ -374,6 +374,10 @@ impl TextBuilder {
         if bytes > MAX_STRING_BYTES { Err(Stop::LongString) } else { HeapVec::with_capacity(heap, bytes).map(Self) }
     }
 
+    pub fn byte_len(&self) -> usize {
+        self.0.len()
+    }
+
     #[inline]
     pub fn push(&mut self, text: &str) -> Result<(), Stop> {
         /// Spares a short text the first steps of growth.

@@ -26,7 +26,8 @@ impl Kind {
                 Self::Float => BY_CONTENT,
                 Self::Record | Self::Variant => BY_CONTENT | COUNTED,
                 Self::Instance | Self::Function | Self::Array | Self::Map => COUNTED,
-                Self::Weak | Self::Failure | Self::File => COUNTED,
+                Self::Json | Self::JsonNode | Self::Toml => COUNTED,
+                Self::Weak | Self::Failure | Self::File | Self::Regex | Self::Buffer | Self::Random => COUNTED,
                 _ => 0,
             }
     }

@@ -1,10 +1,7 @@
 //! The methods of arrays.
 
-use std::cmp::Ordering;
-
-use crate::link::Kind;
 use crate::runtime::context::Context;
-use crate::runtime::equality::{equal, strict_numeric_order};
+use crate::runtime::equality::equal;
 use crate::runtime::failure::{Outcome, fail};
 use crate::runtime::heap::{Array, Val};
 
@@ -32,8 +29,10 @@ fn spend_on_shift(cx: Context, array: &Array, index: usize) -> Outcome<()> {
     Ok(cx.meter.spend_on_elements(index.min(array.len().saturating_sub(index)))?)
 }
 
-pub(super) fn new(cx: Context, _: &[Val]) -> Outcome<Val> {
-    Ok(cx.heap.array_with_room(0)?)
+pub(super) fn new(cx: Context, args: &[Val]) -> Outcome<Val> {
+    let size = args.first().map_or(Ok(0), |size| cx.count(size))?;
+    cx.meter.spend_on_elements(size)?;
+    Ok(cx.heap.array(std::iter::repeat_n(args.get(1).cloned().unwrap_or_default(), size))?)
 }
 
 pub(super) fn length(_: Context, args: &[Val]) -> Outcome<Val> {
@@ -88,36 +87,6 @@ pub(super) fn clear(_: Context, args: &[Val]) -> Outcome<Val> {
 pub(super) fn reverse(cx: Context, args: &[Val]) -> Outcome<Val> {
     cx.meter.spend_on_elements(receiver(args).len())?;
     receiver(args).reverse();
-    Ok(Val::NULL)
-}
-
-/// Numbers come first, and then strings. Nothing else has an order.
-pub(super) fn sort(cx: Context, args: &[Val]) -> Outcome<Val> {
-    let array = receiver(args);
-    if array.len() < 2 {
-        return Ok(Val::NULL);
-    }
-    let (mut are_ints, mut bytes) = (true, 0_usize);
-    cx.meter.spend_on_elements(array.len())?;
-    for element in array.iter() {
-        are_ints &= element.is(Kind::Int);
-        bytes = bytes.saturating_add(size_of::<Val>() + element.as_str().map_or(0, str::len));
-        match element.kind() {
-            Kind::Float if element.as_float().is_some_and(f64::is_nan) => fail!("cannot sort: NaN has no order"),
-            Kind::Int | Kind::Float | Kind::String => {}
-            _ => fail!("cannot sort: {} has no order, as only numbers and strings have", cx.describe(&element)),
-        }
-    }
-    cx.meter.spend_on_bytes(bytes.saturating_mul(array.len().ilog2() as usize))?;
-    if are_ints {
-        array.sort_by(|a, b| (a.body() as i64).cmp(&(b.body() as i64)));
-    } else {
-        array.sort_by(|a, b| match (a.as_text(), b.as_text()) {
-            (Some(a), Some(b)) => a.order(b),
-            (None, None) => strict_numeric_order(a, b).unwrap_or(Ordering::Equal),
-            (a, b) => a.is_some().cmp(&b.is_some()),
-        });
-    }
     Ok(Val::NULL)
 }
 

@@ -1,14 +1,12 @@
 //! `assert` and `assert_eq`.
 
-use super::console;
+use super::inspection::{SHOWN_BYTES, parts_of, shortened, show};
 use crate::link::Kind;
 use crate::runtime::context::Context;
 use crate::runtime::equality::equal;
 use crate::runtime::failure::{Failure, Outcome};
 use crate::runtime::heap::{HeapMap, HeapVec, Val};
 
-/// About how much of a value a message shows. It also bounds the recursion, since each level writes something.
-const SHOWN_BYTES: usize = 100;
 /// How much of two long strings is shown before the place where they differ.
 const LEADING_BYTES: usize = 20;
 
@@ -69,78 +67,9 @@ fn pair_parts(cx: Context, left: &Val, right: &Val, waiting: &mut HeapVec<(Val, 
     Ok(true)
 }
 
-/// The elements of an array, the keys and values of a map in turn, or the fields of a record or a variant.
-fn parts_of(cx: Context, container: &Val) -> Outcome<HeapVec<Val>> {
-    let mut parts = HeapVec::new(&cx.heap);
-    if let Some(array) = container.as_array() {
-        array.iter().try_for_each(|element| parts.push(element))?;
-    } else if let Some(map) = container.as_map() {
-        cx.meter.spend_on_bytes(map.borrow().key_bytes())?;
-        for (key, value) in map.borrow().sorted()? {
-            parts.push(key)?;
-            parts.push(value)?;
-        }
-    } else if let Some(object) = container.as_object() {
-        object.slots().iter().try_for_each(|field| parts.push(field.get()))?;
-    }
-    cx.meter.spend_on_elements(parts.len())?;
-    Ok(parts)
-}
-
-/// A value as source would spell it, which unlike `print` tells `1` from `"1"` and shows what a map holds.
-fn show(cx: Context, value: &Val) -> Outcome<String> {
-    let mut text = String::new();
-    write(cx, value, &mut text)?;
-    Ok(text)
-}
-
-fn write(cx: Context, value: &Val, out: &mut String) -> Outcome<()> {
-    let name = cx.type_name(value);
-    let (open, close) = match value.kind() {
-        Kind::Array => ("[".to_owned(), "]"),
-        Kind::Map => ("%{".to_owned(), "}"),
-        Kind::Record => (format!("{name} {{ "), " }"),
-        Kind::Variant if value.as_object().is_some_and(|variant| !variant.slots().is_empty()) => {
-            (format!("{name}("), ")")
-        }
-        _ => {
-            let text = console::shown(cx, value)?;
-            let text = cx.str(&text)?;
-            out.push_str(&if value.is(Kind::String) { quoted(text) } else { shortened(text) });
-            return Ok(());
-        }
-    };
-    out.push_str(&open);
-    let fields = value.declaration().filter(|_| value.is(Kind::Record)).map(|id| cx.program().boxes.members_of(id));
-    for (index, part) in parts_of(cx, value)?.iter().enumerate() {
-        if index > 0 {
-            out.push_str(if value.is(Kind::Map) && index % 2 == 1 { " => " } else { ", " });
-        }
-        if out.len() > SHOWN_BYTES {
-            out.push('…');
-            break;
-        }
-        if let Some(field) = fields.and_then(|fields| fields.get(index)) {
-            out.extend([&cx.program().names[field.name], ": "]);
-        }
-        write(cx, part, out)?;
-    }
-    out.push_str(close);
-    Ok(())
-}
-
 /// Two strings, from shortly before the place where they differ.
 fn near_difference(left: &str, right: &str) -> [String; 2] {
     let common = left.bytes().zip(right.bytes()).take_while(|(left, right)| left == right).count();
     let start = left.floor_char_boundary(common.saturating_sub(LEADING_BYTES));
-    [left, right].map(|text| format!("{}{}", if start > 0 { "…" } else { "" }, quoted(&text[start..])))
-}
-
-fn quoted(text: &str) -> String {
-    format!("{:?}", shortened(text))
-}
-
-fn shortened(text: &str) -> String {
-    let kept = &text[..text.floor_char_boundary(SHOWN_BYTES)];
-    if kept.len() < text.len() { format!("{kept}…") } else { kept.to_owned() }
+    [left, right].map(|text| format!("{}{:?}", if start > 0 { "…" } else { "" }, shortened(&text[start..])))
 }

@@ -1,8 +1,9 @@
 //! The methods of every value, and those of weak references, tables, brands and boxed primitives.
 
 use super::numbers;
-use crate::link::{Member, MemberKind};
+use crate::link::{Kind, Member, MemberKind};
 use crate::runtime::context::Context;
+use crate::runtime::equality::equal;
 use crate::runtime::failure::{Failure, Outcome, fail};
 use crate::runtime::heap::Val;
 
@@ -12,6 +13,29 @@ pub(super) fn null(_: Context, _: &[Val]) -> Outcome<Val> {
 
 pub(super) fn to_string(cx: Context, args: &[Val]) -> Outcome<Val> {
     cx.text_of(&args[0])
+}
+
+pub(super) fn is_null(_: Context, args: &[Val]) -> Outcome<Val> {
+    Ok(args[0].is_null().into())
+}
+
+pub(super) fn not(_: Context, args: &[Val]) -> Outcome<Val> {
+    Ok((args[0].as_bool() == Some(false)).into())
+}
+
+pub(super) fn equals(cx: Context, args: &[Val]) -> Outcome<Val> {
+    let (left, right) = (&args[0], &args[1]);
+    let shared = left.declaration().filter(|&id| left.is(Kind::Instance) && right.declaration() == Some(id));
+    let Some(id) = shared else { return Ok(equal(&cx, left, right)?.into()) };
+    if right.is_dead() {
+        return Err(cx.use_after_fini(right));
+    }
+    for &(_, slot) in cx.stored_fields(id)?.iter() {
+        if !equal(&cx, &cx.heap.slot(left, slot), &cx.heap.slot(right, slot))? {
+            return Ok(false.into());
+        }
+    }
+    Ok(true.into())
 }
 
 /// A literal name is resolved when the program is linked. Any other means what it would in the calling file.

@@ -1,11 +1,11 @@
 //! Printing, and reading lines.
 
-use std::io::{self, BufRead};
+use std::io;
 
 use super::files;
 use crate::runtime::context::{Context, Stream};
 use crate::runtime::failure::Outcome;
-use crate::runtime::heap::{HeapVec, Val};
+use crate::runtime::heap::Val;
 
 /// A value as `print` shows it.
 pub(super) fn shown(cx: Context, value: &Val) -> Outcome<Val> {
@@ -45,16 +45,5 @@ pub(super) fn tagged_error(cx: Context, args: &[Val]) -> Outcome<Val> {
 /// The next line of the standard input without its ending, or `null` at the end.
 pub(super) fn read_line(cx: Context, _: &[Val]) -> Outcome<Val> {
     cx.host.flush()?;
-    let (mut stdin, mut line) = (io::stdin().lock(), HeapVec::new(&cx.heap));
-    while line.last() != Some(&b'\n') {
-        if files::patiently(cx, "read", || stdin.fill_buf().map(<[u8]>::is_empty))? {
-            break;
-        }
-        // The buffer is not empty, so this reads nothing.
-        let available = stdin.fill_buf().unwrap_or_default();
-        let len = memchr::memchr(b'\n', available).map_or(available.len(), |at| at + 1);
-        line.extend_from_slice(&available[..len])?;
-        stdin.consume(len);
-    }
-    files::decode(&line)?.lines().next().map_or(Ok(Val::NULL), |line| Ok(cx.heap.string(line)?))
+    files::next_line(cx, &mut io::stdin().lock())
 }

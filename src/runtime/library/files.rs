@@ -2,15 +2,19 @@
 
 use std::cell::{RefCell, RefMut};
 use std::fs::{File, OpenOptions};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
+use super::buffers;
+use crate::link::Effects;
 use crate::runtime::context::Context;
 use crate::runtime::failure::{Failure, Outcome, fail};
-use crate::runtime::heap::{FileState, HeapVec, Val};
+use crate::runtime::heap::{FileState, HeapVec, NamedFile, OpenFile, Val};
+
+const BUFFER_BYTES: usize = 4 << 10;
 
 /// Does I/O again when a signal has cut it short, unless the host wants the program to stop.
-pub(super) fn patiently<T>(cx: Context, verb: &str, mut action: impl FnMut() -> io::Result<T>) -> Outcome<T> {
+fn patiently<T>(cx: Context, verb: &str, mut action: impl FnMut() -> io::Result<T>) -> Outcome<T> {
     loop {
         cx.meter.poll()?;
         match action() {
@@ -24,6 +28,23 @@ pub(super) fn decode(bytes: &[u8]) -> Outcome<&str> {
     str::from_utf8(bytes).map_err(|error| Failure::script(format!("cannot read as text: {error}")))
 }
 
+/// The next line without its ending, or `null` at the end.
+pub(super) fn next_line(cx: Context, input: &mut impl BufRead) -> Outcome<Val> {
+    let mut line = HeapVec::new(&cx.heap);
+    while line.last() != Some(&b'\n') {
+        if patiently(cx, "read", || input.fill_buf().map(<[u8]>::is_empty))? {
+            break;
+        }
+        // The buffer is not empty, so this reads nothing.
+        let available = input.fill_buf().unwrap_or_default();
+        let len = memchr::memchr(b'\n', available).map_or(available.len(), |at| at + 1);
+        cx.meter.spend_on_bytes(len)?;
+        line.extend_from_slice(&available[..len])?;
+        input.consume(len);
+    }
+    decode(&line)?.lines().next().map_or(Ok(Val::NULL), |line| Ok(cx.heap.string(line)?))
+}
+
 fn receiver(args: &[Val]) -> &RefCell<FileState> {
     args[0].as_file().expect("the receiver's kind chose this method")
 }
@@ -34,10 +55,12 @@ fn state<'v>(cx: Context, args: &'v [Val]) -> Outcome<RefMut<'v, FileState>> {
 
 /// Opens a file that is no folder. Files that nothing refers to any more may hold all the descriptors, so a failure
 /// for that reason is tried again without them.
-fn open_file(cx: Context, path: &Val, options: &OpenOptions) -> Outcome<Option<File>> {
+fn open_file(cx: Context, path: &str, options: &OpenOptions) -> Outcome<Option<OpenFile>> {
     /// `ENFILE` and `EMFILE`, which are the same on every Unix.
     const TOO_MANY_FILES: [i32; 2] = [23, 24];
-    let path = cx.name_text(path)?;
+    // A box may be given its path without the grant.
+    cx.check_grants(Effects::FILES)?;
+    let buffer = cx.heap.reserve(BUFFER_BYTES)?;
     // The file may be a pipe that waits for a reader of the output, or be the output itself.
     cx.host.flush()?;
     let opened = options.open(path).or_else(|error| {
@@ -47,10 +70,28 @@ fn open_file(cx: Context, path: &Val, options: &OpenOptions) -> Outcome<Option<F
         cx.heap.collect_all();
         options.open(path)
     });
-    Ok(opened.ok().filter(|file| file.metadata().is_ok_and(|metadata| !metadata.is_dir())))
+    let file = opened.ok().filter(|file| file.metadata().is_ok_and(|metadata| !metadata.is_dir()));
+    Ok(file.map(|file| OpenFile { reader: BufReader::with_capacity(BUFFER_BYTES, file), _buffer: buffer }))
 }
 
-fn read_rest(cx: Context, file: &mut File) -> Outcome<HeapVec<u8>> {
+fn open_to_read(cx: Context, path: &str) -> Outcome<Option<OpenFile>> {
+    open_file(cx, path, OpenOptions::new().read(true))
+}
+
+type Reader = BufReader<File>;
+
+/// Reads from the open file, or from the start of the named one. Without either it gives `null`.
+fn read_with(cx: Context, args: &[Val], read: impl FnOnce(&mut Reader) -> Outcome<Val>) -> Outcome<Val> {
+    match &mut *state(cx, args)? {
+        FileState::Open(file) => read(&mut file.reader),
+        FileState::Named(named) => {
+            open_to_read(cx, &named.path)?.map_or(Ok(Val::NULL), |mut file| read(&mut file.reader))
+        }
+        _ => Ok(Val::NULL),
+    }
+}
+
+fn read_rest(cx: Context, file: &mut Reader) -> Outcome<HeapVec<u8>> {
     let (mut bytes, mut piece) = (HeapVec::new(&cx.heap), [0; 32 << 10]);
     loop {
         let len = patiently(cx, "read", || file.read(&mut piece))?;
@@ -62,7 +103,7 @@ fn read_rest(cx: Context, file: &mut File) -> Outcome<HeapVec<u8>> {
     }
 }
 
-fn read_text(cx: Context, file: &mut File) -> Outcome<Val> {
+fn read_text(cx: Context, file: &mut Reader) -> Outcome<Val> {
     let bytes = read_rest(cx, file)?;
     match decode(&bytes) {
         Ok(text) => Ok(cx.heap.string(text)?),
@@ -77,17 +118,36 @@ fn read_text(cx: Context, file: &mut File) -> Outcome<Val> {
 /// Gives the number of bytes written.
 fn write_all(cx: Context, args: &[Val], bytes: &[u8]) -> Outcome<Val> {
     cx.meter.spend_on_bytes(bytes.len())?;
-    let FileState::Open(file) = &mut *state(cx, args)? else { fail!("cannot write: the file is not open") };
-    patiently(cx, "write", || file.write_all(bytes))?;
+    let write_to = |reader: &mut Reader| {
+        // Reading by lines has run ahead of the place to write at.
+        if !reader.buffer().is_empty() {
+            let place = patiently(cx, "write", || reader.stream_position())?;
+            patiently(cx, "write", || reader.seek(SeekFrom::Start(place)))?;
+        }
+        patiently(cx, "write", || reader.get_mut().write_all(bytes))
+    };
+    match &mut *state(cx, args)? {
+        FileState::Open(file) => write_to(&mut file.reader)?,
+        FileState::Named(named) => {
+            named.lines = None;
+            let opened = open_file(cx, &named.path, OpenOptions::new().write(true).create(true).truncate(true))?;
+            let Some(mut file) = opened else { fail!("cannot write: `{}` cannot be opened", named.path) };
+            write_to(&mut file.reader)?;
+        }
+        _ => fail!("cannot write: the file is not open"),
+    }
     Ok(bytes.len().into())
 }
 
-pub(super) fn new(cx: Context, _: &[Val]) -> Outcome<Val> {
-    Ok(cx.heap.file()?)
+pub(super) fn new(cx: Context, args: &[Val]) -> Outcome<Val> {
+    let Some(path) = args.first() else { return Ok(cx.heap.file(FileState::Closed)?) };
+    let path = cx.name_text(path)?;
+    let reservation = cx.heap.reserve(path.len())?;
+    Ok(cx.heap.file(FileState::Named(NamedFile { path: path.to_owned(), lines: None, _path: reservation }))?)
 }
 
 pub(super) fn read_path(cx: Context, args: &[Val]) -> Outcome<Val> {
-    open_file(cx, &args[0], OpenOptions::new().read(true))?.map_or(Ok(Val::NULL), |mut file| read_text(cx, &mut file))
+    open_to_read(cx, cx.name_text(&args[0])?)?.map_or(Ok(Val::NULL), |mut file| read_text(cx, &mut file.reader))
 }
 
 /// Gives 1 if the file could be opened, and else 0. `rw` creates a file that is missing; the rest are as in `fopen`.
@@ -102,23 +162,38 @@ pub(super) fn open(cx: Context, args: &[Val]) -> Outcome<Val> {
         mode => fail!("unknown file mode `{mode}`; the modes are `r`, `w`, `a`, `r+` and `rw`"),
     };
     let mut state = state(cx, args)?;
-    *state = open_file(cx, &args[1], &options)?.map_or(FileState::Closed, FileState::Open);
+    *state = open_file(cx, cx.name_text(&args[1])?, &options)?.map_or(FileState::Closed, FileState::Open);
     Ok(i64::from(matches!(*state, FileState::Open(_))).into())
 }
 
 pub(super) fn exists(cx: Context, args: &[Val]) -> Outcome<Val> {
-    state(cx, args)?;
-    Ok(Path::new(cx.name_text(&args[1])?).exists().into())
+    let state = state(cx, args)?;
+    Ok(Val::from(match (args.get(1), &*state) {
+        (Some(path), _) => Path::new(cx.name_text(path)?).exists(),
+        (None, FileState::Named(named)) => Path::new(&named.path).exists(),
+        (None, state) => matches!(state, FileState::Open(_)),
+    }))
 }
 
 pub(super) fn read(cx: Context, args: &[Val]) -> Outcome<Val> {
-    let FileState::Open(file) = &mut *state(cx, args)? else { return Ok(Val::NULL) };
-    read_text(cx, file)
+    read_with(cx, args, |reader| read_text(cx, reader))
+}
+
+pub(super) fn read_line(cx: Context, args: &[Val]) -> Outcome<Val> {
+    match &mut *state(cx, args)? {
+        FileState::Open(file) => next_line(cx, &mut file.reader),
+        FileState::Named(named) => {
+            if named.lines.is_none() {
+                named.lines = open_to_read(cx, &named.path)?;
+            }
+            named.lines.as_mut().map_or(Ok(Val::NULL), |file| next_line(cx, &mut file.reader))
+        }
+        _ => Ok(Val::NULL),
+    }
 }
 
 pub(super) fn read_bytes(cx: Context, args: &[Val]) -> Outcome<Val> {
-    let FileState::Open(file) = &mut *state(cx, args)? else { return Ok(Val::NULL) };
-    Ok(cx.heap.array(read_rest(cx, file)?.iter().map(|&byte| i64::from(byte).into()))?)
+    read_with(cx, args, |reader| buffers::array_of(cx, &read_rest(cx, reader)?))
 }
 
 pub(super) fn write(cx: Context, args: &[Val]) -> Outcome<Val> {
@@ -126,18 +201,14 @@ pub(super) fn write(cx: Context, args: &[Val]) -> Outcome<Val> {
 }
 
 pub(super) fn write_bytes(cx: Context, args: &[Val]) -> Outcome<Val> {
-    let refusal = || Failure::script("expected an array of integers from 0 to 255");
-    let elements = args[1].as_array().ok_or_else(refusal)?;
-    cx.meter.spend_on_elements(elements.len())?;
-    let mut bytes = HeapVec::with_capacity(&cx.heap, elements.len())?;
-    for element in elements.iter() {
-        bytes.push(element.as_int().and_then(|byte| u8::try_from(byte).ok()).ok_or_else(refusal)?)?;
-    }
-    write_all(cx, args, &bytes)
+    write_all(cx, args, &buffers::bytes_of(cx, &args[1])?)
 }
 
 pub(super) fn close(cx: Context, args: &[Val]) -> Outcome<Val> {
-    *state(cx, args)? = FileState::Closed;
+    match &mut *state(cx, args)? {
+        FileState::Named(named) => named.lines = None,
+        state => *state = FileState::Closed,
+    }
     Ok(Val::NULL)
 }
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use crate::runtime::context::Context;
 use crate::runtime::failure::Outcome;
-use crate::runtime::heap::{Map, Val};
+use crate::runtime::heap::{HeapVec, Map, Val};
 
 fn receiver(args: &[Val]) -> &RefCell<Map> {
     args[0].as_map().expect("the receiver's kind chose this method")
@@ -64,12 +64,16 @@ pub(super) fn clear(cx: Context, args: &[Val]) -> Outcome<Val> {
     Ok(Val::NULL)
 }
 
-fn column(cx: Context, args: &[Val], pick: fn((Val, Val)) -> Val) -> Outcome<Val> {
-    receiver(args).borrow_mut().trim()?;
-    let map = receiver(args).borrow();
+/// The keys and their values, sorted.
+pub(super) fn entries(cx: Context, map: &Map) -> Outcome<HeapVec<(Val, Val)>> {
     let rounds = map.len().checked_ilog2().unwrap_or(0) as usize;
     cx.meter.spend_on_bytes((map.len() * size_of::<Val>() + map.key_bytes()).saturating_mul(rounds))?;
-    Ok(cx.heap.array(map.sorted()?.into_iter().map(pick))?)
+    Ok(map.sorted()?)
+}
+
+fn column(cx: Context, args: &[Val], pick: fn((Val, Val)) -> Val) -> Outcome<Val> {
+    receiver(args).borrow_mut().trim()?;
+    Ok(cx.heap.array(entries(cx, &receiver(args).borrow())?.into_iter().map(pick))?)
 }
 
 pub(super) fn keys(cx: Context, args: &[Val]) -> Outcome<Val> {

@@ -5,28 +5,39 @@
 
 mod arrays;
 mod assertions;
+mod buffers;
 mod common;
 mod console;
+mod encodings;
 mod files;
+mod inspection;
+mod json;
+mod json_text;
 mod maps;
 mod numbers;
 mod paths;
 mod process;
+mod random;
+mod regex;
+mod sorting;
 mod strings;
+mod time;
+mod toml;
 
+pub(super) use json::text_of_document;
 pub(super) use maps::map_of;
 pub(super) use strings::find;
 
 use super::context::Context;
 use super::failure::{Failure, Outcome, RuntimeErrorKind, Stop, wrong_arity};
-use super::heap::{Text, Val};
+use super::heap::{Array, Text, Val};
 use super::state::Runtime;
 use crate::link::{Builtin, Effects, builtin_table};
 
 type Code = fn(Context, &[Val]) -> Outcome<Val>;
 
 macro_rules! code {
-    ($($form:ident $receivers:tt { $($id:ident $names:tt $arity:tt -> $result:tt $effects:tt $code:path;)* })*) => {
+    ($($form:ident $receivers:tt { $(#[$doc:meta] $id:ident $names:tt $arity:tt -> $result:tt $effects:tt $code:path;)* })*) => {
         static CODE: &[Code] = &[$($($code,)*)*];
     };
 }
@@ -62,12 +73,17 @@ impl Context<'_> {
     }
 
     fn prepare(self, effects: Effects) -> Outcome<()> {
+        self.check_grants(effects)?;
+        self.heap.release_stale();
+        Ok(())
+    }
+
+    fn check_grants(self, effects: Effects) -> Outcome<()> {
         let denied = effects & self.denied.get();
         if !denied.is_empty() {
             let what = if denied.contains(Effects::FILES) { "files" } else { "the environment" };
             return Err(Failure::new(RuntimeErrorKind::Denied, format!("the host has not granted access to {what}")));
         }
-        self.heap.release_stale();
         Ok(())
     }
 
@@ -87,6 +103,16 @@ impl Runtime {
     #[inline]
     fn int(&self, argument: &Val) -> Outcome<i64> {
         argument.as_int().ok_or_else(|| self.expected("an integer", argument))
+    }
+
+    /// A size, a count or an offset.
+    fn count(&self, argument: &Val) -> Outcome<usize> {
+        let count = self.int(argument)?;
+        usize::try_from(count).map_err(|_| Failure::script(format!("expected an integer of at least 0, found {count}")))
+    }
+
+    fn array<'v>(&self, argument: &'v Val) -> Outcome<&'v Array> {
+        argument.as_array().ok_or_else(|| self.expected("an array", argument))
     }
 
     #[inline]

@@ -1,4 +1,4 @@
-//! Conversions between numbers, and `MathBox`.
+//! The methods of numbers, and `MathBox`.
 
 use std::cmp::Ordering;
 
@@ -34,6 +34,55 @@ pub(super) fn to_float(cx: Context, args: &[Val]) -> Outcome<Val> {
     float(cx, &args[0]).map(Val::from)
 }
 
+pub(super) fn own_floor(cx: Context, args: &[Val]) -> Outcome<Val> {
+    whole(cx, &args[0], f64::floor)
+}
+
+pub(super) fn own_ceil(cx: Context, args: &[Val]) -> Outcome<Val> {
+    whole(cx, &args[0], f64::ceil)
+}
+
+fn decimals(cx: Context, argument: &Val) -> Outcome<usize> {
+    const MOST: i64 = 100;
+    match cx.int(argument)? {
+        decimals @ 0..=MOST => Ok(decimals as usize),
+        decimals => fail!("expected 0 to {MOST} decimals, found {decimals}"),
+    }
+}
+
+pub(super) fn own_round(cx: Context, args: &[Val]) -> Outcome<Val> {
+    /// From here on, a float has no fraction to round away.
+    const ALL_WHOLE: f64 = (1_u64 << (f64::MANTISSA_DIGITS - 1)) as f64;
+    let Some(wanted) = args.get(1) else { return whole(cx, &args[0], f64::round) };
+    let scale = 10_f64.powi(decimals(cx, wanted)? as i32);
+    Ok(match args[0].as_float() {
+        Some(float) if (float * scale).abs() < ALL_WHOLE => ((float * scale).round() / scale).into(),
+        _ => args[0].clone(),
+    })
+}
+
+pub(super) fn to_fixed(cx: Context, args: &[Val]) -> Outcome<Val> {
+    let decimals = decimals(cx, &args[1])?;
+    let text = match args[0].as_int() {
+        // A float would lose the last digits of a large integer.
+        Some(int) => format!("{int}{}", &format!("{:.decimals$}", 0.0)[1..]),
+        None => format!("{:.decimals$}", float(cx, &args[0])?),
+    };
+    Ok(cx.heap.string(&text)?)
+}
+
+pub(super) fn add(cx: Context, args: &[Val]) -> Outcome<Val> {
+    Ok(cx.int(&args[0])?.wrapping_add(cx.int(&args[1])?).into())
+}
+
+pub(super) fn multiply(cx: Context, args: &[Val]) -> Outcome<Val> {
+    Ok(cx.int(&args[0])?.wrapping_mul(cx.int(&args[1])?).into())
+}
+
+pub(super) fn is_even(cx: Context, args: &[Val]) -> Outcome<Val> {
+    Ok((cx.int(&args[0])? % 2 == 0).into())
+}
+
 macro_rules! of_one_float {
     ($($name:ident: $function:path),*) => {$(
         pub(super) fn $name(cx: Context, args: &[Val]) -> Outcome<Val> {
@@ -41,7 +90,7 @@ macro_rules! of_one_float {
         }
     )*};
 }
-of_one_float!(sqrt: f64::sqrt, sin: f64::sin, cos: f64::cos, tan: f64::tan, exp: f64::exp, log: f64::ln);
+of_one_float!(sqrt: f64::sqrt, sin: f64::sin, cos: f64::cos, tan: f64::tan, exp: f64::exp, log: f64::ln, log10: f64::log10);
 
 pub(super) fn pow(cx: Context, args: &[Val]) -> Outcome<Val> {
     Ok(float(cx, &args[1])?.powf(float(cx, &args[2])?).into())
@@ -87,4 +136,8 @@ pub(super) fn max(cx: Context, args: &[Val]) -> Outcome<Val> {
 
 pub(super) fn pi(_: Context, _: &[Val]) -> Outcome<Val> {
     Ok(std::f64::consts::PI.into())
+}
+
+pub(super) fn e(_: Context, _: &[Val]) -> Outcome<Val> {
+    Ok(std::f64::consts::E.into())
 }

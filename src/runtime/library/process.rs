@@ -1,7 +1,6 @@
-//! The end of a run, the arguments, the environment and the clock.
+//! The end of a run, the arguments and the environment.
 
 use std::env::VarError;
-use std::time::SystemTime;
 
 use super::console;
 use crate::runtime::context::Context;
@@ -52,8 +51,4 @@ pub(super) fn set_variable(cx: Context, args: &[Val]) -> Outcome<Val> {
 
 pub(super) fn arguments(cx: Context, _: &[Val]) -> Outcome<Val> {
     cx.program_arguments()
-}
-
-pub(super) fn now_ms(_: Context, _: &[Val]) -> Outcome<Val> {
-    Ok((SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64).into())
 }

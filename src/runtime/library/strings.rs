@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use crate::base::BinaryOp;
 use crate::runtime::context::Context;
-use crate::runtime::equality::equal;
-use crate::runtime::failure::{Outcome, Stop};
+use crate::runtime::failure::{Outcome, Stop, fail};
 use crate::runtime::heap::{Text, TextBuilder, Val};
 use crate::runtime::meter::Meter;
 
@@ -76,6 +75,19 @@ pub(super) fn char_at(cx: Context, args: &[Val]) -> Outcome<Val> {
     Ok(cx.text(&args[0])?.char(usize::try_from(cx.int(&args[1])?).unwrap_or(usize::MAX)))
 }
 
+pub(super) fn code_point_at(cx: Context, args: &[Val]) -> Outcome<Val> {
+    let character = cx.str(&char_at(cx, args)?)?.chars().next();
+    Ok(character.map_or(Val::NULL, |character| i64::from(u32::from(character)).into()))
+}
+
+pub(super) fn from_code_point(cx: Context, args: &[Val]) -> Outcome<Val> {
+    let code = cx.int(&args[0])?;
+    let Some(character) = u32::try_from(code).ok().and_then(char::from_u32) else {
+        fail!("no character has the code point {code}")
+    };
+    Ok(cx.heap.string(character.encode_utf8(&mut [0; 4]))?)
+}
+
 pub(super) fn index_of(cx: Context, args: &[Val]) -> Outcome<Val> {
     Ok(find(&cx.meter, cx.text(&args[0])?, cx.str(&args[1])?.as_bytes(), position_or(cx, args.get(2), 0)?)?.into())
 }
@@ -99,10 +111,6 @@ pub(super) fn starts_with(cx: Context, args: &[Val]) -> Outcome<Val> {
 
 pub(super) fn ends_with(cx: Context, args: &[Val]) -> Outcome<Val> {
     Ok(cx.str(&args[0])?.ends_with(cx.scanned(&args[1])?).into())
-}
-
-pub(super) fn equals(cx: Context, args: &[Val]) -> Outcome<Val> {
-    Ok(equal(&cx, &args[0], &args[1])?.into())
 }
 
 pub(super) fn concat(cx: Context, args: &[Val]) -> Outcome<Val> {
@@ -159,6 +167,44 @@ pub(super) fn to_upper(cx: Context, args: &[Val]) -> Outcome<Val> {
 
 pub(super) fn to_lower(cx: Context, args: &[Val]) -> Outcome<Val> {
     convert(cx, &args[0], str::to_lowercase)
+}
+
+/// So many copies of a piece, between two texts.
+fn repeated(cx: Context, before: &str, piece: &str, times: usize, after: [&str; 2]) -> Outcome<Val> {
+    let times = if piece.is_empty() { 0 } else { times };
+    let bytes = piece.len().saturating_mul(times).saturating_add(before.len() + after[0].len() + after[1].len());
+    let (mut result, mut count) = (TextBuilder::with_capacity(&cx.heap, bytes)?, 0);
+    result.push(before)?;
+    for _ in 0..times {
+        cx.meter.tally(&mut count)?;
+        result.push(piece)?;
+    }
+    after.into_iter().try_for_each(|text| result.push(text))?;
+    Ok(result.finish()?)
+}
+
+pub(super) fn repeat(cx: Context, args: &[Val]) -> Outcome<Val> {
+    repeated(cx, "", cx.str(&args[0])?, cx.count(&args[1])?, ["", ""])
+}
+
+/// Pads the receiver, which is one of the two texts. The last copy of the filler is cut to fit.
+fn pad(cx: Context, args: &[Val], before: &str, after: &str) -> Outcome<Val> {
+    let space = cx.heap.string(" ")?;
+    let filler = cx.text(args.get(2).unwrap_or(&space))?;
+    let missing = usize::try_from(cx.int(&args[1])?).unwrap_or(0).saturating_sub(cx.text(&args[0])?.len());
+    if missing == 0 || filler.len() == 0 {
+        return Ok(args[0].clone());
+    }
+    let cut = &filler.as_str()[..filler.byte_of(missing % filler.len())];
+    repeated(cx, before, filler.as_str(), missing / filler.len(), [cut, after])
+}
+
+pub(super) fn pad_start(cx: Context, args: &[Val]) -> Outcome<Val> {
+    pad(cx, args, "", cx.str(&args[0])?)
+}
+
+pub(super) fn pad_end(cx: Context, args: &[Val]) -> Outcome<Val> {
+    pad(cx, args, cx.str(&args[0])?, "")
 }
 
 /// A string that spells no 64-bit integer gives `null`.
