@@ -1,23 +1,21 @@
-//! The instructions of a file, for both writing and reading.
+//! The instructions of a file, for both writing and reading. `write::text` spells those that hakoc writes.
 
 use serde::{Deserialize, Serialize};
 
 use super::schema::{BlockNumber, Name, Register};
 use crate::base::BinaryOp;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case", expecting = "an object with an `op`")]
 pub(super) enum Instruction<'a> {
     Const {
         dst: Register,
         value: Const<'a>,
-        #[serde(skip_serializing_if = "Option::is_none")]
         hakoc: Option<ConstHint>,
     },
     Copy {
         dst: Register,
         src: Register,
-        #[serde(skip_serializing_if = "Option::is_none")]
         hakoc: Option<CopyHint>,
     },
     Binop {
@@ -25,7 +23,6 @@ pub(super) enum Instruction<'a> {
         operation: Name<'a>,
         lhs: Register,
         rhs: Register,
-        #[serde(skip_serializing_if = "Option::is_none")]
         hakoc: Option<SubtractionHint>,
     },
     Compare {
@@ -56,7 +53,6 @@ pub(super) enum Instruction<'a> {
         name: Name<'a>,
         #[serde(default)]
         args: Vec<Register>,
-        #[serde(skip_serializing_if = "Option::is_none")]
         hakoc: Option<NewboxHint>,
     },
     /// The call is either in `mir_call` or beside it.
@@ -64,13 +60,10 @@ pub(super) enum Instruction<'a> {
     MirCall {
         dst: Option<Register>,
         mir_call: Option<Call<'a>>,
-        #[serde(skip_serializing)]
-        callee: Option<Callee<'a>>,
-        #[serde(skip_serializing)]
+        callee: Option<Box<Callee<'a>>>,
         func: Option<Register>,
-        #[serde(default, skip_serializing)]
+        #[serde(default)]
         args: Vec<Register>,
-        #[serde(skip_serializing_if = "Option::is_none")]
         hakoc: Option<CallHint>,
     },
     WeakNew {
@@ -80,7 +73,6 @@ pub(super) enum Instruction<'a> {
     Keepalive {
         #[serde(default)]
         values: Vec<Register>,
-        #[serde(skip_serializing_if = "Option::is_none")]
         hakoc: Option<LifetimeHint>,
     },
     Phi {
@@ -89,7 +81,6 @@ pub(super) enum Instruction<'a> {
     },
     Jump {
         target: BlockNumber,
-        #[serde(skip_serializing_if = "Option::is_none")]
         hakoc: Option<Protection>,
     },
     Branch {
@@ -291,7 +282,7 @@ pub(super) enum CallHint {
     Setup,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum UnaryOperation {
     Neg,
@@ -320,18 +311,17 @@ pub(super) fn spelling(op: BinaryOp) -> &'static str {
 /// The `box_name` of a method call whose receiver may be anything.
 pub(super) const ANY_BOX: &str = "RuntimeDataBox";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct Variant<'a> {
     #[serde(rename = "enum")]
     pub owner: Name<'a>,
     pub variant: Name<'a>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct Call<'a> {
     pub callee: Option<Callee<'a>>,
     /// Without a callee, the register that holds a function or its name.
-    #[serde(skip_serializing)]
     pub func: Option<Register>,
     #[serde(default)]
     pub args: Vec<Register>,

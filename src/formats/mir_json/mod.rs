@@ -14,7 +14,7 @@ use crate::base::Diagnostics;
 use crate::link::Program;
 
 impl Program {
-    /// Writes the program as MIR JSON, one function at a time. `out` needs no buffer of its own.
+    /// Writes the program as MIR JSON, which is made in memory first. `out` needs no buffer of its own.
     ///
     /// ```
     /// use hakoc::{Compiler, Program, Vm};

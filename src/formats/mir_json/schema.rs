@@ -36,6 +36,7 @@ pub(super) struct Document<'a, Functions> {
     #[serde(default, skip_serializing)]
     pub static_data_plans: Vec<TableDecl<'a>>,
     pub hakoc: Option<ProgramExtension<'a>>,
+    #[serde(skip_serializing)]
     pub functions: Functions,
 }
 
@@ -79,15 +80,13 @@ pub(super) struct TableDecl<'a> {
 }
 
 /// `Part` is an instruction, or JSON that is yet to be parsed.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(expecting = "an object with `blocks`")]
 pub(super) struct Function<'a, Part> {
     #[serde(default = "main")]
     pub name: Name<'a>,
     pub params: Option<Vec<Param>>,
-    #[serde(skip_serializing)]
     pub metadata: Option<FunctionMetadata<Part>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub hakoc: Option<FunctionExtension<'a>>,
     pub blocks: Vec<Block<Part>>,
 }
@@ -107,12 +106,12 @@ pub(super) enum Param {
     Object { id: Register },
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct FunctionMetadata<Part> {
     pub value_types: Option<Part>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(expecting = "an object with `id` and `instructions`")]
 pub(super) struct Block<Part> {
     pub id: BlockNumber,

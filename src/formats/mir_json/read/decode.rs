@@ -156,7 +156,7 @@ impl<'a> Decoder<'a, '_> {
             I::Newbox { dst, name, args, hakoc } => self.newbox(Some(dst), &name, &args, hakoc),
             I::MirCall { hakoc: Some(CallHint::Setup), .. } => {}
             I::MirCall { dst, mir_call, callee, func, args, hakoc } => {
-                self.call(dst, mir_call.unwrap_or(Call { callee, func, args }), hakoc)?;
+                self.call(dst, mir_call.unwrap_or(Call { callee: callee.map(|callee| *callee), func, args }), hakoc)?;
             }
             I::Boxcall { dst, receiver, box_name, method, args } => {
                 self.method(dst, box_name.as_deref(), &method, receiver, &args, None);

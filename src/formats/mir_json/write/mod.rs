@@ -6,25 +6,23 @@ mod lower;
 mod names;
 mod setup;
 mod slots;
+mod text;
 mod types;
 
-use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
-use serde::ser::SerializeSeq;
-use serde::{Serialize, Serializer};
-
-use super::instruction::{ConstType, Instruction};
+use super::instruction::ConstType;
 use super::schema::{
-    BoxDecl, BoxExtension, Document, EnumDecl, FORMAT, FieldDecl, Function, FunctionMetadata, Generator,
-    MemberExtension, Name, ProgramExtension, Register, VariantDecl,
+    BoxDecl, BoxExtension, Document, EnumDecl, FORMAT, FieldDecl, Generator, MemberExtension, Name, ProgramExtension,
+    VariantDecl,
 };
-use crate::base::Symbol;
+use crate::base::{Symbol, huge_pages};
 use crate::joinir::GraphPools;
 use crate::link::{BoxDef, BoxId, Entry, FieldRule, MemberKind, ProgramData};
 use crate::syntax::BoxKind;
 use names::Names;
-use types::Types;
+use text::Text;
+use types::{Type, Types};
 
 pub(super) fn write(program: &ProgramData, out: impl Write) -> io::Result<()> {
     let names = Names::new(program);
@@ -47,46 +45,58 @@ pub(super) fn write(program: &ProgramData, out: impl Write) -> io::Result<()> {
             exact_lifetimes: false,
             boxes: program.boxes.defs.iter().map(|(id, def)| box_extension(&names, id, def)).collect(),
         }),
-        functions: Functions(&names),
+        functions: (),
     };
-    let mut out = BufWriter::with_capacity(64 << 10, out);
-    serde_json::to_writer(&mut out, &document)?;
-    out.write_all(b"\n")?;
+    let mut head = serde_json::to_vec(&document)?;
+    // The functions go inside its braces.
+    head.pop();
+    let mut out = BufWriter::with_capacity(128 << 10, out);
+    out.write_all(&head)?;
+    out.write_all(br#","functions":["#)?;
+    write_functions(&names, &mut out)?;
+    out.write_all(b"]}\n")?;
     out.flush()
 }
 
-/// Translates each function only when its turn comes: once to find the types, and once to write it.
-struct Functions<'a>(&'a Names<'a>);
-
-impl Serialize for Functions<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (program, mut list) = (self.0.program, serializer.serialize_seq(None)?);
-        let mut types = Types::default();
-        for (id, _) in program.functions.iter() {
-            types.add_function(&body::translate(
-                self.0,
-                program.function(id).with_lifetimes(&mut GraphPools::default()),
-            ));
-        }
-        types.solve();
-        for (id, _) in program.functions.iter() {
-            let mut buffer = GraphPools::default();
-            let function = body::translate(self.0, program.function(id).with_lifetimes(&mut buffer));
-            let metadata = FunctionMetadata { value_types: Some(types.of(&function.name)) };
-            list.serialize_element(&TypedFunction { function, metadata })?;
-        }
-        for function in setup::functions(self.0) {
-            list.serialize_element(&function)?;
-        }
-        list.end()
+/// A function's types are known only once all have been seen. Until then it is kept as text, which takes less room
+/// than its instructions and less time than translating it again.
+fn write_functions(names: &Names, out: &mut impl Write) -> io::Result<()> {
+    /// More than most functions take.
+    const ROOM: usize = 64 << 10;
+    let (program, mut types, mut text) = (names.program, Types::default(), Text::default());
+    let mut translated = Vec::with_capacity(program.functions.len());
+    for (id, _) in program.functions.iter() {
+        let mut buffer = GraphPools::default();
+        let function = body::translate(names, program.function(id).with_lifetimes(&mut buffer));
+        huge_pages::reserve(&mut text.0, ROOM).map_err(io::Error::other)?;
+        let start = text.0.len();
+        text.open_function(&function)?;
+        translated.push((start..text.0.len(), types.add_function(&function)));
     }
-}
+    types.solve();
 
-#[derive(Serialize)]
-struct TypedFunction<'a> {
-    #[serde(flatten)]
-    function: Function<'a, Instruction<'a>>,
-    metadata: FunctionMetadata<BTreeMap<Register, ConstType<'a>>>,
+    let (string, mut separator) = (serde_json::to_string(&ConstType::string())?, "");
+    for (range, registers) in translated {
+        out.write_all(std::mem::replace(&mut separator, ",").as_bytes())?;
+        out.write_all(&text.0[range])?;
+        out.write_all(br#","metadata":{"value_types":{"#)?;
+        for (index, (register, found)) in types.of(registers).enumerate() {
+            let (start, spelling) =
+                (if index == 0 { "\"" } else { ",\"" }, if found == Type::Bool { "\"i1\"" } else { &string });
+            for part in [start, itoa::Buffer::new().format(register), "\":", spelling] {
+                out.write_all(part.as_bytes())?;
+            }
+        }
+        out.write_all(b"}}}")?;
+    }
+    for function in setup::functions(names) {
+        text.0.clear();
+        text.open_function(&function)?;
+        for part in [std::mem::replace(&mut separator, ",").as_bytes(), &text.0, b"}"] {
+            out.write_all(part)?;
+        }
+    }
+    Ok(())
 }
 
 fn box_decls<'a>(names: &'a Names<'_>, kinds: &[BoxKind]) -> Vec<BoxDecl<'a>> {

@@ -4,28 +4,22 @@
 //! give a phi of booleans the wrong width. The types flow through the whole program, from arguments to parameters and
 //! from results to calls.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 
-use la_arena::{Arena, Idx};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::formats::mir_json::instruction::{Call, Callee, Const, ConstType, Instruction, NewboxHint, TypeOperation};
 use crate::formats::mir_json::schema::{Function, Param, Register};
 use crate::link::{Builtin, Kind, Kinds};
 
 /// A register or a function's result.
-type NodeId = Idx<Node>;
+type NodeId = u32;
 
-#[derive(Default)]
-struct Node {
-    /// `None` until some value reaches it.
-    found: Option<Type>,
-    /// The rules that read it.
-    readers: Vec<Rule>,
-}
+/// The nodes of a function's registers, in the order of their numbers.
+pub(super) struct Registers(Range<NodeId>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Type {
+pub(super) enum Type {
     String,
     Bool,
     Unknown,
@@ -49,25 +43,33 @@ enum Rule {
     },
 }
 
+/// The nodes of a direct call's arguments in `Types::arguments`, and where its result goes.
+type DirectCall = (Range<usize>, Option<NodeId>);
+
 #[derive(Default)]
 struct Signature {
     result: Option<NodeId>,
     params: Vec<NodeId>,
-    /// The arguments of each direct call, and where its result goes.
-    calls: Vec<(Vec<NodeId>, Option<NodeId>)>,
+    calls: Vec<DirectCall>,
     /// The name that a method call would use, unless any call may reach it.
     method: Option<String>,
-    registers: FxHashMap<Register, NodeId>,
 }
 
 #[derive(Default)]
 pub(super) struct Types {
-    nodes: Arena<Node>,
+    /// By node. `None` until some value reaches it.
+    found: Vec<Option<Type>>,
+    /// Each rule with the node that it reads.
+    rules: Vec<(NodeId, Rule)>,
     /// The nodes whose readers have not seen their type.
     changed: Vec<NodeId>,
+    /// The node of register 0 of the function at hand.
+    first: NodeId,
+    arguments: Vec<NodeId>,
     functions: FxHashMap<String, Signature>,
-    /// The methods that are called on some receiver, and the functions that are used as values.
-    indirect: FxHashSet<String>,
+    /// The methods that are called on some receiver, and the functions that are used as values, each with its result
+    /// as a method of a string.
+    indirect: FxHashMap<String, Type>,
 }
 
 impl Types {
@@ -77,51 +79,50 @@ impl Types {
         self.propagate();
     }
 
-    /// The `value_types` of a function.
-    pub fn of(&self, function: &str) -> BTreeMap<Register, ConstType<'static>> {
-        let spelling = |(&register, &node): (_, &NodeId)| match self.nodes[node].found? {
-            Type::String => Some((register, ConstType::string())),
-            Type::Bool => Some((register, ConstType::Named("i1".into()))),
-            Type::Unknown => None,
-        };
-        self.functions[function].registers.iter().filter_map(spelling).collect()
+    /// The registers of a function that have a known type.
+    pub fn of(&self, Registers(nodes): Registers) -> impl Iterator<Item = (Register, Type)> {
+        let found = (0..).zip(&self.found[nodes.start as usize..nodes.end as usize]);
+        found.filter_map(|(register, found)| Some((register, found.filter(|&found| found != Type::Unknown)?)))
     }
 
-    pub fn add_function(&mut self, function: &Function<Instruction>) {
-        let (result, mut registers) = (self.nodes.alloc(Node::default()), FxHashMap::default());
+    pub fn add_function(&mut self, function: &Function<Instruction>) -> Registers {
+        let result = self.found.len() as NodeId;
+        self.found.push(None);
+        self.first = result + 1;
         let mut params = Vec::new();
         for &(Param::Register(register) | Param::Object { id: register }) in function.params.iter().flatten() {
-            params.push(self.node(&mut registers, register));
+            params.push(self.node(register));
         }
         for instruction in function.blocks.iter().flat_map(|block| &block.instructions) {
-            self.add_instruction(instruction, result, &mut registers);
+            self.add_instruction(instruction, result);
         }
         let direct = function.hakoc.as_ref().filter(|extension| !extension.me);
-        let signature = self.functions.entry(function.name.to_string()).or_default();
+        let signature = self.signature(&function.name);
         signature.method = direct.map(|extension| extension.name.to_string());
-        (signature.result, signature.params, signature.registers) = (Some(result), params, registers);
+        (signature.result, signature.params) = (Some(result), params);
+        Registers(self.first..self.found.len() as NodeId)
     }
 
-    fn add_instruction(&mut self, instruction: &Instruction, result: NodeId, own: &mut FxHashMap<Register, NodeId>) {
+    fn add_instruction(&mut self, instruction: &Instruction, result: NodeId) {
         use Instruction as I;
         let (dst, found) = match *instruction {
-            I::Copy { dst, src, hakoc: None } => return self.merge(own, dst, [src]),
-            I::Select { dst, then_val, else_val, .. } => return self.merge(own, dst, [then_val, else_val]),
-            I::Phi { dst, ref incoming } => return self.merge(own, dst, incoming.iter().map(|&(input, _)| input)),
+            I::Copy { dst, src, hakoc: None } => return self.merge(dst, [src]),
+            I::Select { dst, then_val, else_val, .. } => return self.merge(dst, [then_val, else_val]),
+            I::Phi { dst, ref incoming } => return self.merge(dst, incoming.iter().map(|&(input, _)| input)),
             I::Binop { dst, ref operation, lhs, rhs, .. } if operation == "+" => {
-                let [to, left, right] = [dst, lhs, rhs].map(|register| self.node(own, register));
+                let [to, left, right] = [dst, lhs, rhs].map(|register| self.node(register));
                 for operand in [left, right] {
-                    self.nodes[operand].readers.push(Rule::Sum { to, left, right });
+                    self.rules.push((operand, Rule::Sum { to, left, right }));
                 }
                 return;
             }
             I::Ret { value: Some(value) } => {
-                let value = self.node(own, value);
-                return self.nodes[value].readers.push(Rule::Copy { to: result });
+                let value = self.node(value);
+                return self.rules.push((value, Rule::Copy { to: result }));
             }
-            I::MirCall { dst, mir_call: Some(ref call), .. } => return self.add_call(call, dst, own),
+            I::MirCall { dst, mir_call: Some(ref call), .. } => return self.add_call(call, dst),
             I::Newbox { dst, ref name, hakoc: Some(NewboxHint::Global), .. } => {
-                self.indirect.insert(name.to_string());
+                self.add_indirect(name);
                 (dst, Type::Unknown)
             }
             I::Const { dst, value: Const::Typed { kind: ConstType::Handle { .. }, .. }, .. } => (dst, Type::String),
@@ -140,41 +141,54 @@ impl Types {
             // Nothing else that hakoc writes has a result.
             _ => return,
         };
-        let dst = self.node(own, dst);
+        let dst = self.node(dst);
         self.widen(dst, found);
     }
 
-    fn add_call(&mut self, call: &Call, dst: Option<Register>, own: &mut FxHashMap<Register, NodeId>) {
-        let to = dst.map(|dst| self.node(own, dst));
+    fn add_call(&mut self, call: &Call, dst: Option<Register>) {
+        let to = dst.map(|dst| self.node(dst));
         match &call.callee {
             Some(Callee::Global { name }) => {
-                let arguments = call.args.iter().map(|&argument| self.node(own, argument)).collect();
-                self.functions.entry(name.to_string()).or_default().calls.push((arguments, to));
+                let start = self.arguments.len();
+                for &argument in &call.args {
+                    let argument = self.node(argument);
+                    self.arguments.push(argument);
+                }
+                self.signature(name).calls.push((start..start + call.args.len(), to));
             }
             Some(Callee::Method { name, receiver: Some(receiver), .. }) => {
-                self.indirect.insert(name.to_string());
-                let receiver = self.node(own, *receiver);
-                self.nodes[receiver]
-                    .readers
-                    .extend(to.map(|to| Rule::Method { to, on_string: result_on_string(name) }));
+                let (on_string, receiver) = (self.add_indirect(name), self.node(*receiver));
+                self.rules.extend(to.map(|to| (receiver, Rule::Method { to, on_string })));
             }
             _ => to.into_iter().for_each(|to| self.widen(to, Type::Unknown)),
         }
     }
 
+    fn signature(&mut self, function: &str) -> &mut Signature {
+        self.functions.entry(function.to_owned()).or_default()
+    }
+
+    /// Gives the result of the string's method of this name.
+    fn add_indirect(&mut self, name: &str) -> Type {
+        match self.indirect.get(name) {
+            Some(&on_string) => on_string,
+            None => *self.indirect.entry(name.to_owned()).or_insert(result_on_string(name)),
+        }
+    }
+
     fn connect_calls(&mut self) {
         let functions = std::mem::take(&mut self.functions);
-        for (name, Signature { result, params, calls, method, .. }) in &functions {
-            let is_only_direct = method.as_ref().is_some_and(|method| !self.indirect.contains(method));
-            if calls.is_empty() || !is_only_direct || self.indirect.contains(name) {
+        for (name, Signature { result, params, calls, method }) in &functions {
+            let is_only_direct = method.as_ref().is_some_and(|method| !self.indirect.contains_key(method));
+            if calls.is_empty() || !is_only_direct || self.indirect.contains_key(name) {
                 params.iter().for_each(|&param| self.widen(param, Type::Unknown));
             }
             for (arguments, to) in calls {
-                for (&argument, &to) in arguments.iter().zip(params) {
-                    self.nodes[argument].readers.push(Rule::Copy { to });
+                for (&argument, &to) in self.arguments[arguments.clone()].iter().zip(params) {
+                    self.rules.push((argument, Rule::Copy { to }));
                 }
                 match (*result, *to) {
-                    (Some(result), Some(to)) => self.nodes[result].readers.push(Rule::Copy { to }),
+                    (Some(result), Some(to)) => self.rules.push((result, Rule::Copy { to })),
                     // A built-in.
                     (None, Some(to)) => self.widen(to, Type::Unknown),
                     (_, None) => {}
@@ -186,47 +200,59 @@ impl Types {
 
     /// A node changes twice at most, so this is linear.
     fn propagate(&mut self) {
+        // The rules that read a node form a list, in the order in which they were added.
+        const END: u32 = u32::MAX;
+        let rules = std::mem::take(&mut self.rules);
+        let (mut first_reader, mut next_reader) = (vec![END; self.found.len()], vec![END; rules.len()]);
+        for (index, &(node, _)) in rules.iter().enumerate().rev() {
+            next_reader[index] = std::mem::replace(&mut first_reader[node as usize], index as u32);
+        }
         while let Some(node) = self.changed.pop() {
-            let Some(found) = self.nodes[node].found else { continue };
-            for rule in self.nodes[node].readers.clone() {
-                match rule {
-                    Rule::Copy { to } => self.widen(to, found),
-                    Rule::Method { to, on_string } if found == Type::String => self.widen(to, on_string),
-                    Rule::Method { to, .. } => self.widen(to, Type::Unknown),
-                    Rule::Sum { to, left, right } => match [self.nodes[left].found, self.nodes[right].found] {
-                        [Some(Type::String), _] | [_, Some(Type::String)] => self.widen(to, Type::String),
-                        [Some(_), Some(_)] => self.widen(to, Type::Unknown),
-                        _ => {}
-                    },
-                }
+            let Some(found) = self.found[node as usize] else { continue };
+            let mut reader = first_reader[node as usize];
+            while reader != END {
+                self.apply(rules[reader as usize].1, found);
+                reader = next_reader[reader as usize];
             }
         }
     }
 
-    fn merge(
-        &mut self,
-        own: &mut FxHashMap<Register, NodeId>,
-        dst: Register,
-        sources: impl IntoIterator<Item = Register>,
-    ) {
-        let to = self.node(own, dst);
+    fn apply(&mut self, rule: Rule, found: Type) {
+        match rule {
+            Rule::Copy { to } => self.widen(to, found),
+            Rule::Method { to, on_string } if found == Type::String => self.widen(to, on_string),
+            Rule::Method { to, .. } => self.widen(to, Type::Unknown),
+            Rule::Sum { to, left, right } => match [left, right].map(|operand| self.found[operand as usize]) {
+                [Some(Type::String), _] | [_, Some(Type::String)] => self.widen(to, Type::String),
+                [Some(_), Some(_)] => self.widen(to, Type::Unknown),
+                _ => {}
+            },
+        }
+    }
+
+    fn merge(&mut self, dst: Register, sources: impl IntoIterator<Item = Register>) {
+        let to = self.node(dst);
         for source in sources {
-            let source = self.node(own, source);
-            self.nodes[source].readers.push(Rule::Copy { to });
+            let source = self.node(source);
+            self.rules.push((source, Rule::Copy { to }));
         }
     }
 
     /// Notes that a node may hold a value of this type.
     fn widen(&mut self, node: NodeId, with: Type) {
-        let found = &mut self.nodes[node].found;
+        let found = &mut self.found[node as usize];
         let wider = Some(if found.is_none_or(|found| found == with) { with } else { Type::Unknown });
         if std::mem::replace(found, wider) != wider {
             self.changed.push(node);
         }
     }
 
-    fn node(&mut self, own: &mut FxHashMap<Register, NodeId>, register: Register) -> NodeId {
-        *own.entry(register).or_insert_with(|| self.nodes.alloc(Node::default()))
+    fn node(&mut self, register: Register) -> NodeId {
+        let node = self.first + register;
+        while self.found.len() <= node as usize {
+            self.found.push(None);
+        }
+        node
     }
 }
 
