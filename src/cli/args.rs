@@ -15,7 +15,8 @@ const REPORTS: &str = "Reports";
 const COMPATIBILITY: &str = "For scripts that call `hakorune`";
 
 /// Compiles and runs Hakorune programs.
-#[derive(Parser)]
+#[derive(Default, Parser)]
+#[cfg_attr(test, derive(Debug, PartialEq))]
 #[command(version)]
 #[command(group(ArgGroup::new("action").args(["emit", "explain", "dump_ast", "dump_mir", "emit_mir_json", "emit_exe"])))]
 #[command(group(ArgGroup::new("json").args(["json_file", "ny_parser_pipe", "mir_json_file"]).multiple(true)))]
@@ -80,7 +81,7 @@ pub struct Args {
     jobs: Option<NonZeroUsize>,
 
     /// The way from Structured JoinIR to MIR
-    #[arg(long, default_value = "normalized", help_heading = COMPILING)]
+    #[arg(long, value_enum, default_value_t, help_heading = COMPILING)]
     route: RouteName,
 
     /// Turn the promotion of loop tests off
@@ -104,11 +105,11 @@ pub struct Args {
     max_steps: Option<u64>,
 
     /// When to compile for the machine: what is hot; never; or as early as possible, for tests
-    #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = RUNNING)]
+    #[arg(long, value_name = "WHEN", value_enum, default_value_t, help_heading = RUNNING)]
     jit: JitName,
 
     /// The format of errors and reports
-    #[arg(long, default_value = "text", help_heading = REPORTS)]
+    #[arg(long, value_enum, default_value_t, help_heading = REPORTS)]
     pub format: Format,
 
     /// Print the time and the node count of each stage to standard error; compiles on one thread
@@ -136,7 +137,7 @@ pub struct Args {
     dev: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 pub enum Emit {
     Ast,
     Bindings,
@@ -149,26 +150,34 @@ pub enum Emit {
     Clif,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
+    #[default]
     Text,
     Json,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
 enum JitName {
+    #[default]
     Auto,
     Off,
     Always,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
 enum RouteName {
+    #[default]
     Normalized,
     Structured,
 }
 
 impl Args {
+    /// The command line that is only a program's path.
+    pub fn of_program(path: impl Into<PathBuf>) -> Self {
+        Self { paths: vec![path.into()], ..Self::default() }
+    }
+
     pub fn emit(&self) -> Option<Emit> {
         self.emit.or(self.dump_ast.then_some(Emit::Ast)).or(self.dump_mir.then_some(Emit::Mir))
     }
@@ -222,4 +231,9 @@ impl Args {
             jobs: self.jobs,
         }
     }
+}
+
+#[test]
+fn a_lone_path_means_the_same_without_the_parser() {
+    assert_eq!(Args::of_program("main.hako"), Args::parse_from(["hakoc", "main.hako"]));
 }

@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::{env, fs, io};
 
-use clap::Parser;
 use hakoc::Bundle;
 
 use super::args::Args;
@@ -25,7 +24,7 @@ pub fn write(path: &Path, bundle: &Bundle) -> Result<(), Failure> {
 pub fn run_embedded() -> Option<Result<u8, Failure>> {
     let bundle = Bundle::embedded().map_err(Failure::Bundle).transpose()?;
     Some(bundle.and_then(|bundle| {
-        let mut args = Args::parse_from(["hakoc", "bundle"]);
+        let mut args = Args::default();
         for word in env::args_os().skip(1) {
             args.program_args.push(word.into_string().map_err(Failure::Argument)?);
         }

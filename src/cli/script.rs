@@ -12,6 +12,12 @@ use super::args::Args;
 
 /// Parses the command line. The words after a script's name are its own from the first that hakoc has no use for.
 pub fn parse(mut words: Vec<OsString>) -> Result<Args, clap::Error> {
+    // Building the parser would be a fifth of a short program's work.
+    if let [_, path] = &words[..]
+        && path.as_encoded_bytes().first().is_some_and(|&first| first != b'-')
+    {
+        return Ok(Args::of_program(path));
+    }
     let mut args = match Args::try_parse_from(&words) {
         Ok(args) if args.paths.len() <= 1 || !args.runs() => args,
         doubtful => match first_argument_of_script(&words) {

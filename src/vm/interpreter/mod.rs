@@ -14,9 +14,11 @@ use std::rc::Rc;
 
 pub(crate) use self::cache::{Answer, Query};
 pub(crate) use self::calls::Running;
+use self::stack::Stack;
 use self::thread::Thread;
 pub(crate) use self::tier::{FrameLayout, Tier};
 use crate::runtime::{Context, HeapVec, Host, Outcome, Runtime, StaleValues, Val};
+use crate::vm::bytecode::Code;
 
 /// It must be dropped before its runtime.
 pub(crate) struct Interpreter {
@@ -38,7 +40,9 @@ impl Interpreter {
     /// Drops the bytecode. The tier must be a new one.
     pub fn forget_code(&mut self, runtime: &Runtime, tier: Option<Rc<dyn Tier>>) {
         self.tier = tier;
-        self.thread.replace(Thread::new(runtime));
+        // The cache of members depends on the program alone.
+        let mut thread = self.thread.borrow_mut();
+        (thread.code, thread.stack) = (Code::new(runtime.program().functions.len()), Stack::new(&runtime.heap));
     }
 
     /// Does something for the host. However that ends, even in a panic, no frame is left afterwards.
