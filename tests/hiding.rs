@@ -51,3 +51,12 @@ fn mir_json_refuses_a_computed_name_that_it_cannot_place() {
     let loaded = support::through_mir_json("main.json", &program);
     assert!(Vm::new(&loaded).run().unwrap_err().message.starts_with("several types are named `Node`"));
 }
+
+#[test]
+fn the_data_boxes_give_way_to_a_declaration_in_any_file() {
+    let library =
+        ("library.hako", "function show() { return [inspect(1), new RegexBox().own(), new RegexBox() is RegexBox] }");
+    let main =
+        "using library\nbox RegexBox { own() { return 2 } }\nfunction inspect(x) { return 'mine' }\nprint(show())";
+    assert_eq!(support::behaviour_among(&[library], "main.hako", main), ("[mine, 2, true]\n".to_owned(), Ok(0)));
+}

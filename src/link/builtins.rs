@@ -467,6 +467,20 @@ macro_rules! builtin_table {
 }
 pub(crate) use builtin_table;
 
+/// The built-ins that a declaration in any file hides, since programs may have had these names before the library did.
+pub(super) const YIELDING_NAMES: [&str; 10] = [
+    "inspect",
+    "JSONBox",
+    "JsonDocBox",
+    "JsonNodeBox",
+    "TOMLBox",
+    "RegexBox",
+    "BufferBox",
+    "RandomBox",
+    "EncodingBox",
+    "TimerBox",
+];
+
 bitflags! {
     /// What a built-in may do besides reading its arguments, allocating and failing.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use super::files::{Files, Findings, Import, Part};
 use crate::base::{Code, FileId, List, Pos, Problem, Symbol, nth};
 use crate::joinir::GraphMark;
 use crate::joinir::structured::{Need, Requirement, Requirements};
-use crate::link::builtins::Builtin;
+use crate::link::builtins::{Builtin, YIELDING_NAMES};
 use crate::link::declarations::{BoxDef, BoxId, FieldRule, FunctionDef, FunctionId, Member, MemberKind};
 use crate::link::kind::Kind;
 use crate::link::namespace::Item;
@@ -95,8 +95,8 @@ impl Tables {
         let prelude = PRELUDE.iter().flat_map(|(name, variants)| [*name, variants[0].0, variants[1].0]);
         let builtins = Builtin::names(Builtin::functions().chain(Builtin::constructors()));
         // A lone file has nothing to keep its declarations from.
-        for name in prelude.chain(builtins).chain(Kind::spellings()).take_while(|_| order.len() > 1) {
-            if let Some(name) = program.names.get(name) {
+        for text in prelude.chain(builtins).chain(Kind::spellings()).take_while(|_| order.len() > 1) {
+            if let Some(name) = program.names.get(text).filter(|_| !YIELDING_NAMES.contains(&text)) {
                 program.namespace.confine(name);
             }
         }
