@@ -297,6 +297,18 @@ fn checking_shows_warnings_and_still_succeeds() {
 }
 
 #[test]
+fn warnings_fail_a_check_only_when_they_are_denied() {
+    let project =
+        Project::new(&[("a.hako", "function unused() { 'x'.lenght() }\nprint(1)"), ("clean.hako", "print(1)")]);
+    assert_eq!(project.run(&["a.hako"]), (0, "1\n".into(), String::new()));
+    let (code, _, errors) = project.run(&["--check", "a.hako"]);
+    assert!(code == 0 && errors.contains("W0003"), "{errors}");
+    assert_eq!(project.run(&["--verify", "--deny-warnings", "a.hako"]).0, 1);
+    assert_eq!(project.run(&["--check", "--deny-warnings", "clean.hako"]).0, 0);
+    assert_eq!(project.run(&["--deny-warnings", "a.hako"]).0, 2);
+}
+
+#[test]
 fn the_stack_of_a_deep_error_names_the_call_that_began_it() {
     let source = "function ping(n) { return n == 0 ? 1 / n : pong(n - 1) + 1 }\nfunction pong(n) { return ping(n) + 1 }
                   function origin() { return ping(50) + 1 }\norigin()";

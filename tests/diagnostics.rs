@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::{fs, io};
 
-use hakoc::{Code, Compiler, Diagnostic, MemorySources, Options, Program, Sources};
+use hakoc::{Code, Compiler, Diagnostic, Input, MemorySources, Options, Program, Sources};
 
 /// The errors, or else the warnings.
 fn errors(sources: impl Sources + Send + 'static, entry: &str) -> Vec<Diagnostic> {
     let mut compiler = Compiler::new().options(Options { strict_loops: true, ..Options::default() }).sources(sources);
-    compiler.compile_file(entry).map_or_else(|errors| errors.to_vec(), |_| compiler.warnings().to_vec())
+    compiler
+        .check(&[Input::File(entry.as_ref())], None)
+        .map_or_else(|errors| errors.to_vec(), |()| compiler.warnings().to_vec())
 }
 
 /// Every file is past the size limit.
@@ -73,4 +75,59 @@ fn an_error_on_a_huge_line_shows_an_excerpt() {
     let shown = Compiler::new().compile_str("long.hako", &text).unwrap_err().to_string();
     assert!(shown.len() < 1_000 && shown.contains(&format!("long.hako:1:{}", (5 << 20) + 16)), "{shown}");
     assert!(shown.contains("+ missing +"));
+}
+
+fn warnings_of(text: &str) -> Vec<Diagnostic> {
+    let mut compiler = Compiler::new();
+    let _errors = compiler.check(&[Input::Text { name: "main.hako", text }], None);
+    compiler.warnings().to_vec()
+}
+
+#[test]
+fn what_works_at_run_time_gets_no_warning() {
+    let text = r#"
+        box Base {
+          callback = fn() { 1 }
+          run() { return me.hook(me.limit) + me.step(1) + me.callback() + me.late + me.plugged() }
+          step() { return 0 }
+          aliased() { local alias = me  alias.indirect = 1  return me.indirect }
+          later() { return fn() { me.seen = 1  me.seen } }
+        }
+        box Derived from Base {
+          limit = 1
+          list = []
+          delegate list exposes { length }
+          get size: i64 => me.length()
+          hook(n) { return match n { 0 => return 1  _ => me.size } }
+          override step(n) { return n; }
+        }
+        local derived = new Derived(), nothing, changing = "text"
+        derived.late = 2
+        derived.plugged = fn() { 3 }
+        if derived.run() > 0 { changing = [] }
+        print([changing.pop(), nothing?.anything(), derived.equals(derived), derived.later()(), new MapBox().key])
+        derived.fini()
+    "#;
+    assert_eq!(hakoc::Vm::new(&Compiler::new().compile_str("main.hako", text).unwrap()).run(), Ok(0));
+    assert_eq!(warnings_of(text), []);
+}
+
+#[test]
+fn a_syntax_error_causes_no_warning() {
+    assert_eq!(warnings_of("box A {\n birth(x) { me.x = ) }\n f() { return me.x }\n}\nnew A(1)"), []);
+}
+
+#[test]
+fn a_compilation_to_run_does_not_look_for_warnings() {
+    let (mut compiler, text) = (Compiler::new(), "return 'x'.lenght()\nprint(1)");
+    compiler.compile_str("main.hako", text).unwrap();
+    assert_eq!((compiler.warnings().len(), warnings_of(text).len()), (0, 2));
+}
+
+#[test]
+fn mixing_an_integer_with_a_float_names_the_conversion() {
+    for text in ["print(2 * 1.5)", "print(1.5 < 2)"] {
+        let error = hakoc::Vm::new(&Compiler::new().compile_str("main.hako", text).unwrap()).run().unwrap_err();
+        assert!(error.render(false).contains("toFloat"), "{error}");
+    }
 }

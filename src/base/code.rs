@@ -80,6 +80,16 @@ codes! {
     ReplacedMethod = "W0001",
     /// A warning: a static box has a `birth` that nothing runs.
     UnusedBirth = "W0002",
+    /// A warning: a call of a method that its receiver does not have.
+    UnknownMethod = "W0003",
+    /// A warning: a call with the wrong number of arguments.
+    WrongArgumentCount = "W0004",
+    /// A warning: `new` of a box that is neither declared nor built in.
+    UnknownBox = "W0005",
+    /// A warning: a read of a field that nothing declares or writes.
+    UnwrittenField = "W0006",
+    /// A warning: code after `return`, `break` or `continue`.
+    Unreachable = "W0007",
 }
 
 impl Code {

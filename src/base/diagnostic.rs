@@ -37,6 +37,13 @@ impl Problem {
     }
 }
 
+/// The message for a call with the wrong number of arguments.
+pub(crate) fn wrong_arity(callee: impl fmt::Display, wanted: impl fmt::Display, given: usize) -> String {
+    let wanted = wanted.to_string();
+    let plural = if wanted == "1" { "" } else { "s" };
+    format!("`{callee}` takes {wanted} argument{plural}, but got {given}")
+}
+
 /// A second place that bears on an error.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Label {

@@ -20,6 +20,7 @@ const COMPATIBILITY: &str = "For scripts that call `hakorune`";
 #[command(version)]
 #[command(group(ArgGroup::new("action").args(["emit", "explain", "dump_ast", "dump_mir", "emit_mir_json", "emit_exe"])))]
 #[command(group(ArgGroup::new("json").args(["json_file", "ny_parser_pipe", "mir_json_file"]).multiple(true)))]
+#[command(group(ArgGroup::new("checking").args(["check", "verify"]).multiple(true)))]
 pub struct Args {
     /// The program, or `-` for standard input; with --check, --verify, --explain or --run-tests, any files and folders
     #[arg(value_name = "PATH", required_unless_present_any = ["json", "program_args"])]
@@ -36,6 +37,10 @@ pub struct Args {
     /// As --check, and run the IR verifiers
     #[arg(long, help_heading = ACTIONS)]
     verify: bool,
+
+    /// With --check or --verify, fail if there is a warning
+    #[arg(long, requires = "checking", conflicts_with_all = ["action", "run_tests"], help_heading = ACTIONS)]
+    pub deny_warnings: bool,
 
     /// Print a stage; the last two run the program first
     #[arg(long, value_name = "STAGE", help_heading = ACTIONS)]

@@ -27,6 +27,8 @@ pub enum Failure {
     Bundle(io::Error),
     #[error("the argument {0:?} is not UTF-8")]
     Argument(OsString),
+    #[error("there are warnings, and --deny-warnings is given")]
+    DeniedWarnings,
 }
 
 impl Failure {

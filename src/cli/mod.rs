@@ -95,7 +95,11 @@ fn execute(args: &Args) -> Result<u8, Failure> {
         (None, _) if !needs_program => {
             let outcome = timed(args, |observer| compiler.check(&inputs, observer));
             failure::tell_all(args.format, compiler.warnings());
-            outcome.map(|()| None)?
+            outcome?;
+            if args.deny_warnings && !compiler.warnings().is_empty() {
+                return Err(Failure::DeniedWarnings);
+            }
+            None
         }
         (None, &[input]) if let Some(path) = &args.emit_exe => {
             let bundle = compiler.bundle(input)?;

@@ -18,6 +18,10 @@ impl Files for Loader {
         self.files[file.index()].damaged
     }
 
+    fn has_errors(&self, file: FileId) -> bool {
+        !self.files[file.index()].problems.is_empty()
+    }
+
     fn imports(&self, file: FileId) -> &[Import] {
         &self.imports[self.files[file.index()].imports.clone()]
     }

@@ -253,6 +253,16 @@ impl Loader {
         project
     }
 
+    pub fn warn_of_unreachable_code(&mut self) {
+        for part in &self.pool.parts {
+            let warning = |&pos| {
+                Problem::new(Code::Unreachable, pos, "this code cannot be reached")
+                    .help("it follows a `return`, a `break` or a `continue`")
+            };
+            self.files[part.task.file.index()].problems.extend(part.unreachable.iter().map(warning));
+        }
+    }
+
     /// Every error and warning, by file and position.
     pub fn diagnostics(&mut self, program: &ProgramData, all: &mut Vec<Diagnostic>) {
         let mut locator = None;

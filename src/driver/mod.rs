@@ -149,7 +149,7 @@ impl Compiler {
 
     /// Compiles an input and what it imports. With an observer, it does so on the calling thread.
     pub fn compile(&mut self, input: Input, observer: Option<&mut dyn Observer>) -> Result<Program, Diagnostics> {
-        self.build(&[input], observer)?;
+        self.build(&[input], false, observer)?;
         let program = Arc::get_mut(&mut self.program.0).expect("no one else holds it yet");
         if program.meanings.includes(Builtin::EnvGet) {
             let environment = self.loader.environment(&*self.sources, program.sources[0].path());
@@ -161,10 +161,11 @@ impl Compiler {
     /// Builds MIR for every function of the inputs and of what they import, and checks the names of each input
     /// against its own imports. A file is compiled once, and an error in one does not stop the others.
     pub fn check(&mut self, inputs: &[Input], observer: Option<&mut dyn Observer>) -> Result<(), Diagnostics> {
-        self.build(inputs, observer)
+        self.build(inputs, true, observer)
     }
 
-    /// What the last compilation found that is allowed, but is unlikely to be meant.
+    /// What the last compilation found that is allowed, but is unlikely to be meant. Only [`Self::check`] looks for
+    /// it inside functions.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }
@@ -175,17 +176,26 @@ impl Compiler {
         sources.map(|(_, source)| source.path()).chain(self.loader.manifests())
     }
 
-    fn build(&mut self, inputs: &[Input], observer: Option<&mut dyn Observer>) -> Result<(), Diagnostics> {
+    fn build(
+        &mut self,
+        inputs: &[Input],
+        is_check: bool,
+        observer: Option<&mut dyn Observer>,
+    ) -> Result<(), Diagnostics> {
         if Arc::get_mut(&mut self.program.0).is_none() {
             self.program = Program::default();
         }
         let program = Arc::get_mut(&mut self.program.0).expect("no one else holds it");
         program.clear();
         let mut watch = Watch(observer);
-        let settings = Settings { options: self.options };
+        let settings = Settings { options: self.options, is_check };
         self.loader.load(inputs, &*self.sources, settings, program, &mut watch);
         program.makes_weak = self.loader.makes_weak();
         self.linker.link(&self.loader, program);
+        if is_check {
+            self.linker.warn(&self.loader, program);
+            self.loader.warn_of_unreachable_code();
+        }
         for (file, problem) in self.linker.findings() {
             self.loader.files[file.index()].problems.push(problem);
         }

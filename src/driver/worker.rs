@@ -9,7 +9,7 @@ use super::observer::Watch;
 use super::{Declared, Options, Route, Stage, Stages};
 use crate::base::huge_pages::Guess;
 use crate::base::limits::MAX_ERRORS_PER_FILE;
-use crate::base::{Code, FileId, Interner, List, Problem, Source};
+use crate::base::{Code, FileId, Interner, List, Pos, Problem, Source};
 use crate::formats::program_json;
 use crate::joinir::loops::{self, LoopAnalysis};
 use crate::joinir::normalized::{Continuations, Normalized, normalize};
@@ -22,6 +22,8 @@ use crate::syntax::{Chunk, Declaration, Outcome, ParseBuffers, ParsedFunction, P
 #[derive(Clone, Copy)]
 pub(super) struct Settings {
     pub options: Options,
+    /// Whether the result is wanted for its warnings, and not to be run.
+    pub is_check: bool,
 }
 
 /// A chunk of a file.
@@ -39,6 +41,7 @@ pub(super) struct Part {
     pub declarations: Range<usize>,
     pub functions: Range<usize>,
     pub problems: Vec<Problem>,
+    pub unreachable: Vec<Pos>,
     pub outcome: Outcome,
     pub makes_weak: bool,
 }
@@ -59,6 +62,7 @@ pub(super) struct Pipeline {
     pub functions: Vec<Lowered>,
     pub requirements: Requirements,
     makes_weak: bool,
+    unreachable: Vec<Pos>,
     scratch: Bump,
     resolver: Resolver,
     bindings: Bindings,
@@ -143,6 +147,7 @@ impl Worker {
             declarations: first_declaration..self.declarations.len(),
             functions: first_function..self.pipeline.functions.len(),
             problems,
+            unreachable: std::mem::take(&mut self.pipeline.unreachable),
             outcome,
             makes_weak: std::mem::take(&mut self.pipeline.makes_weak),
         }
@@ -163,7 +168,10 @@ impl Pipeline {
     /// Lowers a function and then its lambdas.
     fn lower(&mut self, parsed: ParsedFunction, job: &mut Job, out: &mut GraphPools<Terminator>) {
         let ParsedFunction { ast, root, owner, declarations, symbols, problems } = parsed;
-        let Settings { options } = job.settings;
+        let Settings { options, is_check } = job.settings;
+        if is_check && !ast.unreachable.is_empty() {
+            self.unreachable.extend(&ast.unreachable);
+        }
 
         self.resolver.resolve(ast, symbols, &mut self.bindings, problems);
         job.watch.finished(Stage::Resolve, self.bindings.len());

@@ -15,6 +15,7 @@ use std::ops::RangeInclusive;
 use bitflags::bitflags;
 
 use super::kind::{Kind, Kinds};
+use crate::base::wrong_arity;
 
 macro_rules! builtin_table {
     ($expand:ident) => {
@@ -573,6 +574,16 @@ impl Builtin {
 
     pub fn is_named(self, name: &str) -> bool {
         self.signature().names.contains(&name)
+    }
+
+    /// What is wrong with calling it, under this name, with so many arguments.
+    pub fn arity_fault(self, name: &str, given: usize) -> Option<String> {
+        let arity = &self.signature().arity;
+        match (*arity.start(), *arity.end()) {
+            _ if arity.contains(&given) => None,
+            (min, max) if min == max => Some(wrong_arity(name, min, given)),
+            (min, max) => Some(wrong_arity(name, format_args!("{min} to {max}"), given)),
+        }
     }
 
     pub fn all() -> impl Iterator<Item = Self> {

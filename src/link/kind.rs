@@ -108,6 +108,11 @@ impl Kinds {
         }
     }
 
+    /// Its kind, if it has just one and that has a name.
+    pub fn only(self) -> Option<Kind> {
+        Kind::all().find(|&kind| self.0 == 1 << kind as u8)
+    }
+
     #[inline(always)]
     pub const fn contains(self, kind: Kind) -> bool {
         self.0 & 1 << kind as u8 != 0

@@ -1,6 +1,6 @@
 //! Runtime errors on their way out through the frames.
 
-use std::{fmt, io};
+use std::io;
 
 use serde::Serialize;
 
@@ -129,13 +129,6 @@ impl From<io::Error> for Box<Failure> {
     fn from(error: io::Error) -> Self {
         Failure::new(RuntimeErrorKind::Output(error.kind()), format!("cannot write the output: {error}"))
     }
-}
-
-/// The message for a call with the wrong number of arguments.
-pub(crate) fn wrong_arity(callee: impl fmt::Display, wanted: impl fmt::Display, given: usize) -> String {
-    let wanted = wanted.to_string();
-    let plural = if wanted == "1" { "" } else { "s" };
-    format!("`{callee}` takes {wanted} argument{plural}, but got {given}")
 }
 
 /// Leaves the function with a script error.

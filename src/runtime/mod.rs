@@ -23,7 +23,7 @@ pub(crate) use classes::{BOX_MASK, Setup, State, admits};
 pub(crate) use context::{Context, Engine, Host, STACK_RED_ZONE, Stream};
 pub(crate) use equality::equal;
 pub use failure::RuntimeErrorKind;
-pub(crate) use failure::{Failure, Outcome, Stop, Trace, fail, wrong_arity};
+pub(crate) use failure::{Failure, Outcome, Stop, Trace, fail};
 pub(crate) use heap::{Heap, HeapVec, Map, Reservation, StaleValues, Val, layout};
 pub(crate) use members::Resolved;
 pub(crate) use state::Runtime;

@@ -39,6 +39,8 @@ pub struct Ast {
     /// Type annotations and contracts.
     pub metadata: Vec<Metadata>,
     pub(crate) positions: Vec<Pos>,
+    /// The statements that directly follow a `return`, a `break` or a `continue`.
+    pub(crate) unreachable: Vec<Pos>,
 }
 
 const _: () = assert!(size_of::<Expr>() == 20 && size_of::<Stmt>() == 24 && size_of::<Name>() == 12);
@@ -62,6 +64,7 @@ impl Ast {
             names,
             metadata,
             positions,
+            unreachable,
         } = self;
         functions.clear();
         stmts.clear();
@@ -74,6 +77,7 @@ impl Ast {
         names.clear();
         metadata.clear();
         positions.clear();
+        unreachable.clear();
     }
 }
 

@@ -12,6 +12,8 @@ pub(crate) trait Files {
     fn is_input(&self, file: FileId) -> bool;
     /// Whether an error may have hidden some of its declarations or imports.
     fn is_damaged(&self, file: FileId) -> bool;
+    /// Whether a stage before the linker has found an error in it.
+    fn has_errors(&self, file: FileId) -> bool;
     fn imports(&self, file: FileId) -> &[Import];
     /// In the order of the text.
     fn parts(&self, file: FileId) -> impl Iterator<Item = Part<'_>>;

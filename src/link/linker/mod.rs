@@ -11,6 +11,7 @@ mod records;
 mod resolver;
 mod tables;
 mod view;
+mod warnings;
 
 pub(crate) use files::{Files, Import, Part};
 pub(crate) use loaded::{TypeNames, link_loaded};
@@ -20,6 +21,7 @@ use self::files::Findings;
 use self::members::MemberChecker;
 use self::tables::{AnnotatedField, Tables};
 use self::view::View;
+use self::warnings::Warnings;
 use super::declarations::{FieldRule, IntType, MemberKind};
 use super::namespace::Item;
 use super::program::{Entry, ProgramData};
@@ -32,12 +34,13 @@ pub(crate) struct Linker {
     tables: Tables,
     buffers: CheckBuffers,
     findings: Findings,
+    warnings: Warnings,
 }
 
 impl Linker {
     #[inline(never)]
     pub fn link(&mut self, files: &impl Files, program: &mut ProgramData) {
-        let Self { view, tables, buffers, findings } = self;
+        let Self { view, tables, buffers, findings, .. } = self;
         findings.start(files.count());
         view.order_files(files);
         tables.fill(files, view.order(), program, findings);
@@ -81,6 +84,14 @@ impl Linker {
         }
         members::warn_of_unused_births(program, &buffers.constructed, findings);
         program.entry = entry(program, tables);
+    }
+
+    /// Adds the warnings about the code of the program that was just linked.
+    #[inline(never)]
+    pub fn warn(&mut self, files: &impl Files, program: &ProgramData) {
+        // An error may have hidden the declaration or the write that a warning would miss.
+        let is_sound = |file| !files.has_errors(file) && !self.view.sees_damage(file);
+        self.warnings.find(program, is_sound, &mut self.findings);
     }
 
     /// The errors and the warnings of the last link, by file.

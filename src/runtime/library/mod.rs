@@ -29,7 +29,7 @@ pub(super) use maps::map_of;
 pub(super) use strings::find;
 
 use super::context::Context;
-use super::failure::{Failure, Outcome, RuntimeErrorKind, Stop, wrong_arity};
+use super::failure::{Failure, Outcome, RuntimeErrorKind, Stop};
 use super::heap::{Array, Text, Val};
 use super::state::Runtime;
 use crate::link::{Builtin, Effects, builtin_table};
@@ -45,12 +45,7 @@ builtin_table!(code);
 
 impl Builtin {
     pub fn check_arity(self, name: &str, given: usize) -> Outcome<()> {
-        let arity = &self.signature().arity;
-        match (*arity.start(), *arity.end()) {
-            _ if arity.contains(&given) => Ok(()),
-            (min, max) if min == max => Err(Failure::script(wrong_arity(name, min, given))),
-            (min, max) => Err(Failure::script(wrong_arity(name, format_args!("{min} to {max}"), given))),
-        }
+        self.arity_fault(name, given).map_or(Ok(()), |fault| Err(Failure::script(fault)))
     }
 
     /// Whether a call that has failed may be made again, as nothing outside the heap has a part in it.

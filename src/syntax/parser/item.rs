@@ -4,7 +4,7 @@ use la_arena::Idx;
 
 use super::{Context, Parse, Parser};
 use crate::base::{Code, ConstantKind, List, Pos, Problem, Symbol, UnaryOp, known};
-use crate::syntax::ast::{Expr, ExprId, Function, Role};
+use crate::syntax::ast::{Expr, ExprId, Function, Role, Stmt};
 use crate::syntax::token::Kind;
 use crate::syntax::{BoxKind, DeclarationKind, FunctionKind, MetadataKind, default_alias};
 
@@ -218,6 +218,9 @@ impl Parser<'_> {
             Context::default()
         });
         let (before, errors) = (self.context, self.syntax_errors);
+        if matches!(self.pending.stmts.last(), Some(Stmt::Return(_))) && !self.at(Kind::Semicolon) {
+            self.note_unreachable();
+        }
         let result = self.statement();
         // An error leaves the context of the place where it happened.
         self.script = Some(if result.is_ok() { self.context } else { before });

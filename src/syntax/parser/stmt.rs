@@ -16,7 +16,7 @@ impl Parser<'_> {
             let (base, checkpoint) = (parser.pending.stmts.len(), parser.checkpoint());
             parser.bump();
             while !matches!(parser.token().kind, Kind::CloseBrace | Kind::End) {
-                parser.recovering(&checkpoint, Self::statement_here);
+                parser.recovering(&checkpoint, Self::statement_here::<true>);
             }
             if parser.gave_up {
                 return Err(Reported);
@@ -39,12 +39,12 @@ impl Parser<'_> {
     /// Parses one statement onto the pending ones.
     #[inline(never)]
     pub(super) fn statement(&mut self) -> Parse<()> {
-        self.statement_here()
+        self.statement_here::<false>()
     }
 
     /// The same without a call, for the loop of a block.
     #[inline(always)]
-    fn statement_here(&mut self) -> Parse<()> {
+    fn statement_here<const IS_IN_BLOCK: bool>(&mut self) -> Parse<()> {
         let token = self.token();
         let stmt = match token.kind {
             Kind::Name if token.word() > known::WEAK => match self.lexer.peek().kind {
@@ -55,8 +55,13 @@ impl Parser<'_> {
             Kind::Local | Kind::At => self.local()?,
             Kind::If => self.if_chain()?,
             Kind::Loop => self.loop_statement()?,
-            Kind::Return => self.return_statement()?,
-            Kind::Break | Kind::Continue => self.loop_exit()?,
+            Kind::Return | Kind::Break | Kind::Continue => {
+                let exit = if token.kind == Kind::Return { self.return_statement()? } else { self.loop_exit()? };
+                if IS_IN_BLOCK && !self.at(Kind::CloseBrace) {
+                    self.note_unreachable();
+                }
+                exit
+            }
             Kind::Semicolon => return self.expect(Kind::Semicolon),
             Kind::OpenBrace => Stmt::Block(self.with_handlers(Self::block)?),
             Kind::Using => return self.using(),
@@ -65,6 +70,15 @@ impl Parser<'_> {
         };
         self.pending.stmts.push(stmt);
         Ok(())
+    }
+
+    /// Notes the next statement, if there is one, as one that cannot be reached.
+    #[cold]
+    pub(super) fn note_unreachable(&mut self) {
+        while self.eat(Kind::Semicolon) {}
+        if !self.at(Kind::CloseBrace) {
+            self.ast.unreachable.push(self.token().pos);
+        }
     }
 
     /// At a word that is a keyword only if the right token follows.

@@ -2,10 +2,10 @@
 
 use super::Line;
 use super::select::{Selector, TOP};
-use crate::base::{Symbol, did_you_mean, known};
+use crate::base::{Symbol, did_you_mean, known, wrong_arity};
 use crate::joinir::Operand;
 use crate::link::{BoxId, Builtin, FunctionId, Kind, ME, Meaning, Role};
-use crate::runtime::{Val, wrong_arity};
+use crate::runtime::Val;
 use crate::syntax::BoxKind;
 use crate::vm::bytecode::{Dst, Instr, Over, Rare, Reg, Source};
 

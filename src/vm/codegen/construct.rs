@@ -1,10 +1,10 @@
 //! Selects the making of boxes, records and variants. Their initialisers and `birth` become ordinary calls.
 
 use super::select::{Selector, TOP};
-use crate::base::{Symbol, known};
+use crate::base::{Symbol, known, wrong_arity};
 use crate::joinir::{Op, Operand, Terminator};
 use crate::link::{BoxId, Builtin, Field, FieldRule, Function, ME, Meaning, Role};
-use crate::runtime::{Setup, admits, wrong_arity};
+use crate::runtime::{Setup, admits};
 use crate::syntax::BoxKind;
 use crate::vm::bytecode::{Dst, Instr, Rare, Reg, Source};
 

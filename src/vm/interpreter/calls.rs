@@ -2,9 +2,9 @@
 
 use super::stack::Mark;
 use super::{Interpreter, Thread, Tier, fast};
-use crate::base::FileId;
+use crate::base::{FileId, wrong_arity};
 use crate::link::{BoxId, FunctionId, MemberKind};
-use crate::runtime::{Context, Engine, Failure, Host, Outcome, Runtime, State, Val, wrong_arity};
+use crate::runtime::{Context, Engine, Failure, Host, Outcome, Runtime, State, Val};
 use crate::vm::bytecode::{Dst, Entry, HALT};
 use crate::vm::codegen::{Instrumentation, generate};
 

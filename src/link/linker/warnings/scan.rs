@@ -1,0 +1,258 @@
+//! Looks through the instructions of one function for suspects.
+
+use rustc_hash::FxHashMap;
+
+use super::{Fault, Name, Receiver, Suspect};
+use crate::base::{ConstantKind, Pos, Symbol, known};
+use crate::joinir::{Graph, Inst, Op, Operand, Terminator, ValueId};
+use crate::link::builtins::Builtin;
+use crate::link::declarations::{BoxId, FunctionId};
+use crate::link::kind::Kind;
+use crate::link::layout::Method;
+use crate::link::meaning::{Meaning, Role};
+use crate::link::program::{Function, ME};
+use crate::syntax::{BoxKind, FunctionKind};
+
+pub(super) struct Scan<'a> {
+    pub function: Function<'a>,
+    pub graph: Graph<'a, Terminator>,
+    pub names: &'a mut [Name],
+    pub builtin_methods: &'a mut FxHashMap<(u32, Symbol, Kind), Option<Builtin>>,
+    pub created: &'a mut Vec<(ValueId, Receiver)>,
+    pub suspects: &'a mut Vec<Suspect>,
+}
+
+/// Finds the values of instructions, which are asked for in order. Few are, so the blocks are walked only on demand.
+#[derive(Default)]
+struct Numbering {
+    blocks: usize,
+    insts: usize,
+    params: usize,
+}
+
+impl Numbering {
+    fn result_of(&mut self, index: usize, graph: &Graph<Terminator>) -> ValueId {
+        while self.insts <= index {
+            self.insts += graph.blocks[self.blocks].insts as usize;
+            self.params += graph.blocks[self.blocks].params as usize;
+            self.blocks += 1;
+        }
+        ValueId((self.params + index) as u32)
+    }
+}
+
+impl<'a> Scan<'a> {
+    pub fn run(&mut self) {
+        self.created.clear();
+        let mut numbering = Numbering::default();
+        for (index, inst) in self.graph.insts.iter().enumerate() {
+            let (name, fault) = match inst.op {
+                Op::CallMethod(name) => (name, self.method_call(name, inst)),
+                Op::CallParent(name) => (name, self.parent_call(name, inst)),
+                Op::CallName(name) => (name, self.named_call(Role::Callee, name, inst)),
+                Op::CallExtern(name) => (name, self.named_call(Role::Extern, name, inst)),
+                Op::New(name) => (name, self.creation(name, inst, numbering.result_of(index, &self.graph))),
+                Op::GetField(name) => (name, self.field_read(name, inst)),
+                Op::SetField(name) => {
+                    self.field_write(name, inst, self.graph.positions[index]);
+                    continue;
+                }
+                _ => continue,
+            };
+            if let Some(fault) = fault {
+                self.suspects.push(Suspect {
+                    function: self.function.id,
+                    pos: self.graph.positions[index],
+                    name,
+                    fault,
+                });
+            }
+        }
+    }
+
+    /// A symbol of the function as one of the program, if any declaration has that name.
+    fn declared(&mut self, name: Symbol) -> Option<Symbol> {
+        let function = &self.function;
+        *self.names[name.index()].declared.get_or_insert_with(|| function.program.names.get(&function.symbols()[name]))
+    }
+
+    #[inline]
+    fn receiver(&self, operand: Operand) -> Option<Receiver> {
+        match operand.as_value() {
+            Some(ME) if self.function.def.kind != FunctionKind::Lambda => self.function.def.owner.map(Receiver::Me),
+            Some(value) => {
+                let index = self.created.binary_search_by_key(&value, |&(created, _)| created).ok()?;
+                Some(self.created[index].1)
+            }
+            None => self.constant_receiver(operand),
+        }
+    }
+
+    fn constant_receiver(&self, operand: Operand) -> Option<Receiver> {
+        let kind = match self.function.global(operand) {
+            Some(Meaning::Box(id)) => match self.function.program.boxes[id].kind {
+                BoxKind::Instance | BoxKind::Static => return Some(Receiver::Box(id)),
+                BoxKind::Table => Kind::Table,
+                BoxKind::Brand => Kind::Brand,
+                _ => return None,
+            },
+            Some(Meaning::Constant(kind)) if kind != Kind::Null => kind,
+            Some(_) => return None,
+            // A call on a variable that is `null` mostly stands behind a test for that.
+            None => match operand.as_constant()?.kind(self.function.symbols()) {
+                ConstantKind::Bool(_) => Kind::Bool,
+                ConstantKind::Int(_) => Kind::Int,
+                ConstantKind::Float(_) => Kind::Float,
+                ConstantKind::String(_) => Kind::String,
+                ConstantKind::Null | ConstantKind::Global(_) => return None,
+            },
+        };
+        Some(Receiver::Builtin(kind))
+    }
+
+    #[inline]
+    fn method_call(&mut self, name: Symbol, inst: &'a Inst) -> Option<Fault> {
+        let operands = self.graph.operands(inst);
+        let receiver = self.receiver(operands[0])?;
+        self.call_on(receiver, name, operands.len() - 1)
+    }
+
+    #[inline]
+    fn call_on(&mut self, receiver: Receiver, name: Symbol, given: usize) -> Option<Fault> {
+        let call = Some((receiver, given as u32));
+        if self.names[name.index()].sound_call == call {
+            return None;
+        }
+        let fault = self.look_up_call(receiver, name, given);
+        if fault.is_none() {
+            self.names[name.index()].sound_call = call;
+        }
+        fault
+    }
+
+    #[inline(never)]
+    fn look_up_call(&mut self, receiver: Receiver, name: Symbol, given: usize) -> Option<Fault> {
+        let boxes = &self.function.program.boxes;
+        let kind = match receiver {
+            Receiver::Builtin(kind) => kind,
+            Receiver::Box(id) | Receiver::Me(id) => {
+                if let Some(declared) = self.declared(name) {
+                    match boxes.method(id, declared) {
+                        Some(Method::Function(method)) => {
+                            return self.function_call(method, given).filter(|_| !self.may_be_derived(receiver));
+                        }
+                        Some(Method::Delegate { .. }) => return None,
+                        // Every box can be ended, and a field may hold a function.
+                        None if name == known::FINI || boxes.field(id, declared).is_some() => return None,
+                        None => {}
+                    }
+                }
+                Kind::Instance
+            }
+        };
+        match self.builtin_method(kind, name) {
+            Some(builtin) => builtin_call(builtin, given).filter(|_| !self.may_be_derived(receiver)),
+            None => Some(Fault::NoMethod(receiver)),
+        }
+    }
+
+    /// An override may take other arguments.
+    fn may_be_derived(&self, receiver: Receiver) -> bool {
+        matches!(receiver, Receiver::Me(id) if self.function.program.boxes[id].children > 0)
+    }
+
+    fn builtin_method(&mut self, kind: Kind, name: Symbol) -> Option<Builtin> {
+        let text = &self.function.symbols()[name];
+        let entry = self.builtin_methods.entry((self.function.def.shard, name, kind));
+        *entry.or_insert_with(|| Builtin::methods(kind).find(|builtin| builtin.is_named(text)))
+    }
+
+    fn function_call(&self, callee: FunctionId, given: usize) -> Option<Fault> {
+        let wanted = self.function.program.functions[callee].arity as usize;
+        (wanted != given && self.has_compiled(callee)).then_some(Fault::FunctionArity(callee, given))
+    }
+
+    /// A function with a syntax error has no code, and its parameters are not known.
+    #[cold]
+    fn has_compiled(&self, function: FunctionId) -> bool {
+        !self.function.program.function(function).graph().blocks.is_empty()
+    }
+
+    #[inline(never)]
+    fn parent_call(&mut self, name: Symbol, inst: &'a Inst) -> Option<Fault> {
+        let operands = self.graph.operands(inst);
+        let Meaning::Box(parent) = self.function.global(operands[0])? else { return None };
+        let method = self.declared(name).and_then(|name| self.function.program.boxes.function(parent, name))?;
+        self.function_call(method, operands.len() - 2)
+    }
+
+    #[inline(never)]
+    fn named_call(&mut self, role: Role, name: Symbol, inst: &'a Inst) -> Option<Fault> {
+        let given = self.graph.operands(inst).len();
+        match self.function.meaning(role, name) {
+            Meaning::Function(callee) => self.function_call(callee, given),
+            Meaning::MethodOf(owner) => self.call_on(Receiver::Box(owner), name, given),
+            Meaning::Builtin(builtin) => builtin_call(builtin, given),
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn creation(&mut self, name: Symbol, inst: &'a Inst, result: ValueId) -> Option<Fault> {
+        let given = self.graph.operands(inst).len();
+        let wanted = match self.function.meaning(Role::Constructor, name) {
+            Meaning::Box(id) => self.creation_of_box(id, result)?,
+            Meaning::Builtin(builtin) => {
+                let kind = builtin.signature().result.only().filter(|&kind| kind != Kind::Null);
+                self.created.extend(kind.map(|kind| (result, Receiver::Builtin(kind))));
+                return builtin_call(builtin, given);
+            }
+            Meaning::Constant(kind) => {
+                self.created.push((result, Receiver::Builtin(kind)));
+                0
+            }
+            // An unknown variant is an error already.
+            _ => return (!self.function.symbols()[name].contains("::")).then_some(Fault::NoBox),
+        };
+        (wanted != given).then_some(Fault::ConstructorArity { wanted, given })
+    }
+
+    /// Gives the number of arguments that it takes, unless that is unknown or has been checked.
+    fn creation_of_box(&mut self, id: BoxId, result: ValueId) -> Option<usize> {
+        let program = self.function.program;
+        match program.boxes[id].kind {
+            BoxKind::Record => Some(program.boxes[id].members.len()),
+            BoxKind::Instance | BoxKind::Static => {
+                self.created.push((result, Receiver::Box(id)));
+                let Some(birth) = program.boxes.function(id, known::BIRTH) else { return Some(0) };
+                self.has_compiled(birth).then(|| program.functions[birth].arity as usize)
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn field_write(&mut self, name: Symbol, inst: &'a Inst, pos: Pos) {
+        // `me.count += 1` needs a value to start from.
+        let is_update = self.suspects.last().is_some_and(|read| (read.function, read.pos) == (self.function.id, pos));
+        let is_in_layout = match self.receiver(self.graph.operands(inst)[0]) {
+            Some(Receiver::Box(id) | Receiver::Me(id)) => self.has_field(id, name),
+            _ => false,
+        };
+        self.names[name.index()].is_written_from_outside |= !is_update && !is_in_layout;
+    }
+
+    fn has_field(&mut self, id: BoxId, name: Symbol) -> bool {
+        self.declared(name).is_some_and(|name| self.function.program.boxes.field(id, name).is_some())
+    }
+
+    fn field_read(&mut self, name: Symbol, inst: &'a Inst) -> Option<Fault> {
+        let receiver = self.receiver(inst.operands.first())?;
+        let (Receiver::Box(id) | Receiver::Me(id)) = receiver else { return None };
+        (!self.has_field(id, name)).then_some(Fault::NoField(receiver))
+    }
+}
+
+fn builtin_call(builtin: Builtin, given: usize) -> Option<Fault> {
+    (!builtin.signature().arity.contains(&given)).then_some(Fault::BuiltinArity(builtin, given))
+}
