@@ -163,3 +163,23 @@ fn an_identity_need_not_be_a_path_of_the_store() {
     let program = Compiler::new().sources(Keyed(files.into_iter().collect())).compile_file("app/main.hako").unwrap();
     assert_eq!(program.sources().len(), 2);
 }
+
+#[test]
+fn the_paths_that_were_looked_for_in_vain_are_listed() {
+    let absent = |files: &[(&str, &str)]| {
+        let mut compiler = hakoc::Compiler::new().sources(hakoc::MemorySources::from_iter(files.iter().copied()));
+        let _errors = compiler.compile_file("main.hako");
+        let listed = Vec::from_iter(compiler.absent_dependencies().map(|path| path.to_str().unwrap().to_owned()));
+        compiler.compile_str("other.hako", "print(1)").unwrap();
+        assert_eq!(compiler.absent_dependencies().count(), 0);
+        listed
+    };
+    let manifests = ["hako.toml", "hakorune.toml", "nyash.toml"];
+    assert_eq!(absent(&[("main.hako", "env.get('A')")]), manifests);
+    let shadowed = [("main.hako", "using util"), ("lib/util.hako", ""), ("hakorune.toml", "")];
+    assert_eq!(absent(&shadowed), ["hako.toml", "util.hako", "apps/util.hako"]);
+    let missing = [("main.hako", "using gone"), ("hako.toml", "")];
+    assert_eq!(absent(&missing), ["gone.hako", "apps/gone.hako", "lib/gone.hako"]);
+    let without_member = [("main.hako", "using a"), ("hako.toml", "[modules.workspace]\nmembers = ['part']")];
+    assert_eq!(absent(&without_member), ["part/hako_module.toml"]);
+}

@@ -21,6 +21,8 @@ pub(super) struct Loader {
     /// Each file under every path that it has been asked for by, and under its identity. Filled on first need.
     by_path: PathMap<FileId>,
     projects: Projects,
+    /// The files that were looked for in vain, some more than once.
+    pub absent: Vec<PathBuf>,
     /// Where files go while many inputs are being loaded.
     shelf: Option<Shelf>,
     total_bytes: usize,
@@ -83,6 +85,7 @@ impl Loader {
                 next_part += count;
             }
         }
+        self.absent = std::mem::take(&mut places.absent);
         watch.finished(Stage::Load, 0);
     }
 
@@ -100,7 +103,10 @@ impl Loader {
 
     /// The `[env]` table of the manifest that governs `entry`, which becomes a dependency of the last compilation.
     pub fn environment(&mut self, sources: &dyn Sources, entry: &Path) -> Result<Vec<(String, String)>, Diagnostic> {
-        self.projects.environment(&mut Places::new(sources), entry)
+        let mut places = Places::new(sources);
+        let environment = self.projects.environment(&mut places, entry);
+        self.absent.append(&mut places.absent);
+        environment
     }
 
     fn add_inputs(&mut self, inputs: &[Input], places: &mut Places, program: &mut ProgramData) {

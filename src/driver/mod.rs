@@ -10,8 +10,9 @@ mod threads;
 mod timings;
 mod worker;
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use bundle::Bundle;
@@ -174,6 +175,13 @@ impl Compiler {
     pub fn dependencies(&self) -> impl Iterator<Item = &Path> {
         let sources = self.program.sources().iter().enumerate().filter(|&(index, _)| self.loader.is_stored(index));
         sources.map(|(_, source)| source.path()).chain(self.loader.manifests())
+    }
+
+    /// The paths at which the last compilation looked for a module or a manifest and found none, each once. A file
+    /// that appears at one may change the program, so a watcher needs these besides the [`Self::dependencies`].
+    pub fn absent_dependencies(&self) -> impl Iterator<Item = &Path> {
+        let mut seen = HashSet::new();
+        self.loader.absent.iter().map(PathBuf::as_path).filter(move |&path| seen.insert(path))
     }
 
     fn build(

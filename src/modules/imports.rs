@@ -61,7 +61,7 @@ impl Imports {
         let mut tried = Vec::new();
         for candidate in candidates {
             let path = places.simplify(candidate);
-            if is_loaded(&path) || sources.is_file(&path) {
+            if is_loaded(&path) || places.has_file(&path) {
                 return Ok(Some(path));
             }
             tried.push(path);

@@ -83,10 +83,12 @@ impl Manifest {
             path.push("hako_module.toml");
         }
         let mut source = Source::default();
-        load(places.sources, &path, &mut source).map_err(|error| match error.location {
-            Some(_) => error,
-            None => member.error(error.message),
-        })?;
+        if let Err(error) = load(places.sources, &path, &mut source) {
+            if !places.sources.is_file(&path) {
+                places.absent.push(path);
+            }
+            return Err(if error.location.is_some() { error } else { member.error(error.message) });
+        }
         self.files.push(path);
 
         let document = parse(&source)?;

@@ -16,6 +16,8 @@ pub(crate) struct Places<'a> {
     pub sources: &'a dyn Sources,
     /// The identity of each folder.
     folders: PathMap<PathBuf>,
+    /// The files that were looked for in vain, some more than once.
+    pub absent: Vec<PathBuf>,
 }
 
 /// What is behind the path of a file.
@@ -28,7 +30,16 @@ pub(crate) struct Place {
 
 impl<'a> Places<'a> {
     pub fn new(sources: &'a dyn Sources) -> Self {
-        Self { sources, folders: PathMap::default() }
+        Self { sources, folders: PathMap::default(), absent: Vec::new() }
+    }
+
+    /// Whether there is a file, in a search whose result would differ if one appeared.
+    pub fn has_file(&mut self, path: &Path) -> bool {
+        let is_file = self.sources.is_file(path);
+        if !is_file {
+            self.absent.push(path.to_owned());
+        }
+        is_file
     }
 
     pub fn of_file(&mut self, path: &Path) -> Place {

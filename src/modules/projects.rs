@@ -95,8 +95,7 @@ impl Projects {
 
     fn manifest_in(&mut self, places: &mut Places, folder: &Path) -> Option<PathBuf> {
         let manifest = self.manifest_in.entry(folder.into()).or_insert_with(|| {
-            let found =
-                MANIFEST_NAMES.iter().map(|name| folder.join(name)).find(|path| places.sources.is_file(path))?;
+            let found = MANIFEST_NAMES.iter().map(|name| folder.join(name)).find(|path| places.has_file(path))?;
             Some(places.simplify(found))
         });
         manifest.clone()
