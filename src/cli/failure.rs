@@ -48,7 +48,9 @@ impl Failure {
 
 pub fn tell_all(format: Format, diagnostics: &[Diagnostic]) {
     let styled = !diagnostics.is_empty() && is_styled(&io::stderr());
-    diagnostics.iter().for_each(|diagnostic| tell(format, diagnostic, || diagnostic.render(styled) + "\n"));
+    let spelled = diagnostics.iter().map(|diagnostic| spell(format, diagnostic, || diagnostic.render(styled) + "\n"));
+    // One write is quicker than many. There is nowhere left to report its failure.
+    let _ = io::stderr().write_all(String::from_iter(spelled).as_bytes());
 }
 
 /// Writes to standard error.

@@ -152,6 +152,12 @@ impl<Tail> GraphPools<Tail> {
         }
     }
 
+    /// Just the instructions of that function, and the pool of their operands.
+    #[inline(always)]
+    pub fn instructions(&self, start: GraphMark, end: GraphMark) -> (&[Inst], &[Operand]) {
+        (&self.insts[start.insts as usize..end.insts as usize], &self.spilled[start.spilled as usize..])
+    }
+
     /// The pools as one function.
     pub fn graph(&self) -> Graph<'_, Tail> {
         self.slice(GraphMark::default(), self.mark())

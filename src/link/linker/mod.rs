@@ -91,7 +91,7 @@ impl Linker {
     pub fn warn(&mut self, files: &impl Files, program: &ProgramData) {
         // An error may have hidden the declaration or the write that a warning would miss.
         let is_sound = |file| !files.has_errors(file) && !self.view.sees_damage(file);
-        self.warnings.find(program, is_sound, &mut self.findings);
+        self.warnings.find(program, &self.tables, is_sound, &mut self.findings);
     }
 
     /// The errors and the warnings of the last link, by file.

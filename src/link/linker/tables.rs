@@ -45,7 +45,7 @@ pub(super) struct Tables {
     /// By name: the last box that has declared or assigned such a field. No box is opened twice.
     last_with_field: Vec<Option<BoxId>>,
     /// By shard and by its symbol: the program's symbol, once it has been needed.
-    translations: Vec<Vec<Option<Symbol>>>,
+    pub translations: Vec<Vec<Option<Symbol>>>,
     scratch: String,
 }
 

@@ -11,11 +11,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::judge::Judge;
 use self::scan::Scan;
 use super::files::Findings;
+use super::tables::Tables;
 use crate::base::{FileId, Pos, Symbol};
 use crate::joinir::ValueId;
 use crate::link::builtins::Builtin;
 use crate::link::declarations::{BoxId, FunctionId};
 use crate::link::kind::Kind;
+use crate::link::meaning::{Meaning, Use};
 use crate::link::program::ProgramData;
 
 /// What a value is known to be.
@@ -50,12 +52,12 @@ struct Suspect {
     fault: Fault,
 }
 
-/// What is known of a symbol of a shard.
+/// What is known of a symbol of a shard. Its uses come in runs of like ones, so the last saves most look-ups.
 #[derive(Clone, Copy, Default)]
 struct Name {
-    /// Its symbol in the program, or that it has none, once that has been looked up.
-    declared: Option<Option<Symbol>>,
-    /// The receiver and the number of arguments of its last call that was without fault. The next is mostly alike.
+    /// Its last use as a free name, and what it meant there.
+    last_use: Option<(Use, Meaning)>,
+    /// The receiver and the number of arguments of its last call that was without fault.
     sound_call: Option<(Receiver, u32)>,
     /// Whether it is a field that a write may add to a box.
     is_written_from_outside: bool,
@@ -74,7 +76,13 @@ pub(super) struct Warnings {
 }
 
 impl Warnings {
-    pub fn find(&mut self, program: &ProgramData, is_sound: impl Fn(FileId) -> bool, findings: &mut Findings) {
+    pub fn find(
+        &mut self,
+        program: &ProgramData,
+        tables: &Tables,
+        is_sound: impl Fn(FileId) -> bool,
+        findings: &mut Findings,
+    ) {
         self.names.resize_with(self.names.len().max(program.shards.len()), Vec::new);
         for (names, shard) in self.names.iter_mut().zip(&program.shards) {
             names.clear();
@@ -82,11 +90,21 @@ impl Warnings {
         }
         self.builtin_methods.clear();
         self.suspects.clear();
-        for (id, def) in program.functions.iter() {
-            let Self { names, builtin_methods, created, suspects, .. } = self;
-            let (function, names) = (program.function(id), &mut names[def.shard as usize][..]);
-            Scan { function, graph: function.graph(), names, builtin_methods, created, suspects }.run();
+        let Self { names, builtin_methods, created, suspects, .. } = self;
+        for (shard, names) in names.iter_mut().enumerate().take(program.shards.len()) {
+            let mut functions = program.functions.iter().filter(|(_, def)| def.shard as usize == shard).peekable();
+            let Some(&(first, _)) = functions.peek() else { continue };
+            let (function, translations) = (program.function(first), &tables.translations[shard][..]);
+            let mut scan = Scan { function, spilled: &[], translations, names, builtin_methods, created, suspects };
+            let pools = &program.shards[shard].pools;
+            for (id, def) in functions {
+                let (insts, spilled) = pools.instructions(def.start, def.end);
+                (scan.function, scan.spilled) = (program.function(id), spilled);
+                scan.run(insts);
+            }
         }
+        // Which shard a function is in depends on the threads.
+        suspects.sort_unstable_by_key(|suspect| (suspect.function, suspect.pos));
 
         self.derived_members.clear();
         for (id, _) in program.boxes.defs.iter().filter(|(_, def)| def.parent.is_some()) {

@@ -1,21 +1,24 @@
-//! Looks through the instructions of one function for suspects.
+//! Looks through the instructions of the functions of one shard for suspects.
 
 use rustc_hash::FxHashMap;
 
 use super::{Fault, Name, Receiver, Suspect};
-use crate::base::{ConstantKind, Pos, Symbol, known};
+use crate::base::{ConstantKind, Symbol, known};
 use crate::joinir::{Graph, Inst, Op, Operand, Terminator, ValueId};
 use crate::link::builtins::Builtin;
 use crate::link::declarations::{BoxId, FunctionId};
 use crate::link::kind::Kind;
 use crate::link::layout::Method;
-use crate::link::meaning::{Meaning, Role};
+use crate::link::meaning::{Meaning, Role, Use};
 use crate::link::program::{Function, ME};
 use crate::syntax::{BoxKind, FunctionKind};
 
 pub(super) struct Scan<'a> {
     pub function: Function<'a>,
-    pub graph: Graph<'a, Terminator>,
+    /// The function's pool of operands.
+    pub spilled: &'a [Operand],
+    /// The program's symbols for those of the shard that the linker has needed.
+    pub translations: &'a [Option<Symbol>],
     pub names: &'a mut [Name],
     pub builtin_methods: &'a mut FxHashMap<(u32, Symbol, Kind), Option<Builtin>>,
     pub created: &'a mut Vec<(ValueId, Receiver)>,
@@ -42,54 +45,76 @@ impl Numbering {
 }
 
 impl<'a> Scan<'a> {
-    pub fn run(&mut self) {
+    #[inline(always)]
+    pub fn run(&mut self, insts: &'a [Inst]) {
         self.created.clear();
         let mut numbering = Numbering::default();
-        for (index, inst) in self.graph.insts.iter().enumerate() {
+        for inst in insts {
+            let index = || insts.element_offset(inst).expect("it is one of them");
             let (name, fault) = match inst.op {
                 Op::CallMethod(name) => (name, self.method_call(name, inst)),
                 Op::CallParent(name) => (name, self.parent_call(name, inst)),
                 Op::CallName(name) => (name, self.named_call(Role::Callee, name, inst)),
                 Op::CallExtern(name) => (name, self.named_call(Role::Extern, name, inst)),
-                Op::New(name) => (name, self.creation(name, inst, numbering.result_of(index, &self.graph))),
+                Op::New(name) => {
+                    (name, self.creation(name, inst, numbering.result_of(index(), &self.function.graph())))
+                }
                 Op::GetField(name) => (name, self.field_read(name, inst)),
                 Op::SetField(name) => {
-                    self.field_write(name, inst, self.graph.positions[index]);
+                    self.field_write(name, inst, index());
                     continue;
                 }
                 _ => continue,
             };
             if let Some(fault) = fault {
-                self.suspects.push(Suspect {
-                    function: self.function.id,
-                    pos: self.graph.positions[index],
-                    name,
-                    fault,
-                });
+                self.suspect(index(), name, fault);
             }
         }
     }
 
-    /// A symbol of the function as one of the program, if any declaration has that name.
-    fn declared(&mut self, name: Symbol) -> Option<Symbol> {
-        let function = &self.function;
-        *self.names[name.index()].declared.get_or_insert_with(|| function.program.names.get(&function.symbols()[name]))
+    #[cold]
+    fn suspect(&mut self, index: usize, name: Symbol, fault: Fault) {
+        let pos = self.function.graph().positions[index];
+        self.suspects.push(Suspect { function: self.function.id, pos, name, fault });
     }
 
-    #[inline]
-    fn receiver(&self, operand: Operand) -> Option<Receiver> {
+    /// A symbol of the function as one of the program, if any declaration has that name.
+    #[inline(always)]
+    fn declared(&self, name: Symbol) -> Option<Symbol> {
+        self.translations[name.index()].or_else(|| self.function.program.names.get(&self.function.symbols()[name]))
+    }
+
+    #[inline(always)]
+    fn meaning(&mut self, role: Role, name: Symbol) -> Meaning {
+        let (this_use, last) = (Use::new(self.function.def, role, name), &mut self.names[name.index()].last_use);
+        match *last {
+            Some((last_use, meaning)) if last_use == this_use => meaning,
+            _ => last.insert((this_use, self.function.meaning(role, name))).1,
+        }
+    }
+
+    #[inline(always)]
+    fn global(&mut self, operand: Operand) -> Option<Meaning> {
+        Some(self.meaning(Role::Value, operand.as_constant()?.as_global()?))
+    }
+
+    #[inline(always)]
+    fn receiver(&mut self, operand: Operand) -> Option<Receiver> {
         match operand.as_value() {
             Some(ME) if self.function.def.kind != FunctionKind::Lambda => self.function.def.owner.map(Receiver::Me),
+            Some(_) if self.created.is_empty() => None,
             Some(value) => {
                 let index = self.created.binary_search_by_key(&value, |&(created, _)| created).ok()?;
                 Some(self.created[index].1)
             }
+            None if operand.as_constant()?.as_string().is_some() => Some(Receiver::Builtin(Kind::String)),
             None => self.constant_receiver(operand),
         }
     }
 
-    fn constant_receiver(&self, operand: Operand) -> Option<Receiver> {
-        let kind = match self.function.global(operand) {
+    #[inline(always)]
+    fn constant_receiver(&mut self, operand: Operand) -> Option<Receiver> {
+        let kind = match self.global(operand) {
             Some(Meaning::Box(id)) => match self.function.program.boxes[id].kind {
                 BoxKind::Instance | BoxKind::Static => return Some(Receiver::Box(id)),
                 BoxKind::Table => Kind::Table,
@@ -98,26 +123,25 @@ impl<'a> Scan<'a> {
             },
             Some(Meaning::Constant(kind)) if kind != Kind::Null => kind,
             Some(_) => return None,
-            // A call on a variable that is `null` mostly stands behind a test for that.
             None => match operand.as_constant()?.kind(self.function.symbols()) {
                 ConstantKind::Bool(_) => Kind::Bool,
                 ConstantKind::Int(_) => Kind::Int,
                 ConstantKind::Float(_) => Kind::Float,
-                ConstantKind::String(_) => Kind::String,
-                ConstantKind::Null | ConstantKind::Global(_) => return None,
+                // A call on a variable that is `null` mostly stands behind a test for that.
+                _ => return None,
             },
         };
         Some(Receiver::Builtin(kind))
     }
 
-    #[inline]
+    #[inline(always)]
     fn method_call(&mut self, name: Symbol, inst: &'a Inst) -> Option<Fault> {
-        let operands = self.graph.operands(inst);
+        let operands = inst.operands.get(self.spilled);
         let receiver = self.receiver(operands[0])?;
         self.call_on(receiver, name, operands.len() - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn call_on(&mut self, receiver: Receiver, name: Symbol, given: usize) -> Option<Fault> {
         let call = Some((receiver, given as u32));
         if self.names[name.index()].sound_call == call {
@@ -180,16 +204,16 @@ impl<'a> Scan<'a> {
 
     #[inline(never)]
     fn parent_call(&mut self, name: Symbol, inst: &'a Inst) -> Option<Fault> {
-        let operands = self.graph.operands(inst);
-        let Meaning::Box(parent) = self.function.global(operands[0])? else { return None };
+        let operands = inst.operands.get(self.spilled);
+        let Meaning::Box(parent) = self.global(operands[0])? else { return None };
         let method = self.declared(name).and_then(|name| self.function.program.boxes.function(parent, name))?;
         self.function_call(method, operands.len() - 2)
     }
 
     #[inline(never)]
     fn named_call(&mut self, role: Role, name: Symbol, inst: &'a Inst) -> Option<Fault> {
-        let given = self.graph.operands(inst).len();
-        match self.function.meaning(role, name) {
+        let given = inst.operands.get(self.spilled).len();
+        match self.meaning(role, name) {
             Meaning::Function(callee) => self.function_call(callee, given),
             Meaning::MethodOf(owner) => self.call_on(Receiver::Box(owner), name, given),
             Meaning::Builtin(builtin) => builtin_call(builtin, given),
@@ -199,8 +223,8 @@ impl<'a> Scan<'a> {
 
     #[inline(never)]
     fn creation(&mut self, name: Symbol, inst: &'a Inst, result: ValueId) -> Option<Fault> {
-        let given = self.graph.operands(inst).len();
-        let wanted = match self.function.meaning(Role::Constructor, name) {
+        let given = inst.operands.get(self.spilled).len();
+        let wanted = match self.meaning(Role::Constructor, name) {
             Meaning::Box(id) => self.creation_of_box(id, result)?,
             Meaning::Builtin(builtin) => {
                 let kind = builtin.signature().result.only().filter(|&kind| kind != Kind::Null);
@@ -232,17 +256,22 @@ impl<'a> Scan<'a> {
     }
 
     #[inline(never)]
-    fn field_write(&mut self, name: Symbol, inst: &'a Inst, pos: Pos) {
+    fn field_write(&mut self, name: Symbol, inst: &'a Inst, index: usize) {
+        if let Some(Receiver::Box(id) | Receiver::Me(id)) = self.receiver(inst.operands.get(self.spilled)[0])
+            && self.has_field(id, name)
+        {
+            return;
+        }
         // `me.count += 1` needs a value to start from.
-        let is_update = self.suspects.last().is_some_and(|read| (read.function, read.pos) == (self.function.id, pos));
-        let is_in_layout = match self.receiver(self.graph.operands(inst)[0]) {
-            Some(Receiver::Box(id) | Receiver::Me(id)) => self.has_field(id, name),
-            _ => false,
-        };
-        self.names[name.index()].is_written_from_outside |= !is_update && !is_in_layout;
+        let function = self.function;
+        let is_its_read =
+            |read: &Suspect| read.function == function.id && read.pos == function.graph().positions[index];
+        if !self.suspects.last().is_some_and(is_its_read) {
+            self.names[name.index()].is_written_from_outside = true;
+        }
     }
 
-    fn has_field(&mut self, id: BoxId, name: Symbol) -> bool {
+    fn has_field(&self, id: BoxId, name: Symbol) -> bool {
         self.declared(name).is_some_and(|name| self.function.program.boxes.field(id, name).is_some())
     }
 
