@@ -8,7 +8,7 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::FunctionBuilderContext;
 
-use super::lower::{Attachments, lower};
+use super::lower::{Attachments, lower, lower_detour};
 use super::machine::Addresses;
 use crate::base::cores::Home;
 use crate::optimize::ir::Graph;
@@ -24,6 +24,8 @@ pub(super) struct Job {
 
 pub(super) struct Output {
     pub code: Vec<u8>,
+    /// Where a copy of the detour starts in it. All code uses the first that is installed.
+    pub detour: usize,
     pub attachments: Attachments,
 }
 
@@ -31,6 +33,7 @@ pub(super) struct Compiler {
     isa: OwnedTargetIsa,
     context: Context,
     builder: FunctionBuilderContext,
+    detour: Vec<u8>,
 }
 
 impl Compiler {
@@ -47,12 +50,16 @@ impl Compiler {
             ("probestack_strategy", "inline"),
         ];
         chosen.into_iter().try_for_each(|(name, value)| flags.set(name, value)).ok()?;
-        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-        (isa.pointer_bits() == 64).then(|| Self {
-            isa,
-            context: Context::new(),
-            builder: FunctionBuilderContext::new(),
-        })
+        let isa = cranelift_native::builder()
+            .ok()?
+            .finish(settings::Flags::new(flags))
+            .ok()
+            .filter(|isa| isa.pointer_bits() == 64)?;
+        let mut compiler =
+            Self { isa, context: Context::new(), builder: FunctionBuilderContext::new(), detour: Vec::new() };
+        lower_detour(&*compiler.isa, &mut compiler.context.func, &mut compiler.builder);
+        compiler.detour = compiler.emit()?;
+        Some(compiler)
     }
 
     /// It leaves the job's graph optimised, and shows the lowered function to `inspect`.
@@ -61,11 +68,21 @@ impl Compiler {
         self.context.clear();
         let attachments = lower(job, &*self.isa, &mut self.context.func, &mut self.builder);
         inspect(&self.context.func);
+        let mut code = self.emit()?;
+        let detour = code.len().next_multiple_of(self.isa.function_alignment().preferred as usize);
+        code.resize(detour, 0);
+        code.extend(&self.detour);
+        Some(Output { code, detour, attachments })
+    }
+
+    fn emit(&mut self) -> Option<Vec<u8>> {
         let compiled = self.context.compile(&*self.isa, &mut ControlPlane::default());
         debug_assert!(compiled.is_ok(), "{compiled:?}");
         // Code that needs a library of Cranelift's own, as on an old processor, cannot be placed.
-        let compiled = compiled.ok().filter(|compiled| compiled.buffer.relocs().is_empty())?;
-        Some(Output { code: compiled.code_buffer().to_vec(), attachments })
+        compiled
+            .ok()
+            .filter(|compiled| compiled.buffer.relocs().is_empty())
+            .map(|compiled| compiled.code_buffer().to_vec())
     }
 }
 

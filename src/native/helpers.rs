@@ -117,10 +117,11 @@ pub(super) unsafe extern "C" fn allocate(machine: &Machine, _: NonNull<Record>, 
     machine.runtime.heap.bare_cell(bytes as usize).map_or(FAILED, |cell| cell.expose_provenance().get() as u64)
 }
 
-/// Frees a cell whose count has reached zero.
-pub(super) unsafe extern "C" fn release(cell: NonNull<u8>) {
-    // SAFETY: as the caller vouches.
-    unsafe { layout::release(cell) }
+/// Frees the cell at an address, whose count has reached zero.
+pub(super) unsafe extern "C" fn release(_: &Machine, _: NonNull<Record>, cell: u64) -> u64 {
+    // SAFETY: the module's contract.
+    unsafe { layout::release(NonNull::new_unchecked(std::ptr::with_exposed_provenance_mut(cell as usize))) };
+    cell
 }
 
 /// Does the operation of the record's site, and takes the counts of its operands.

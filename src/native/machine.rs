@@ -12,7 +12,7 @@ use super::record::{BYTES_PER_CALL, Code, FAILED, Record};
 use crate::base::index_of;
 use crate::link::FunctionId;
 use crate::optimize::{MAX_INLINE_DEPTH, MAX_REGISTERS};
-use crate::runtime::layout::{FreeList, Words};
+use crate::runtime::layout::{FreeList, MapOffsets, Words};
 use crate::runtime::{Failure, Outcome, Runtime, RuntimeErrorKind, STACK_RED_ZONE};
 use crate::vm::Running;
 use crate::vm::bytecode::Reg;
@@ -48,6 +48,8 @@ pub(super) struct Machine {
     panic: Cell<Option<Box<dyn Any + Send>>>,
     /// The state of the generator that makes guards fail in tests.
     dice: Cell<u64>,
+    /// The address of the detour, once there is code.
+    pub detour: Cell<usize>,
     pub runtime: Rc<Runtime>,
 }
 
@@ -59,7 +61,9 @@ pub(super) struct Addresses {
     pub stack_limit: usize,
     pub is_interrupted: usize,
     pub steps_left: usize,
+    pub detour: usize,
     pub free_list: FreeList,
+    pub map: MapOffsets,
     /// Only if guards are to fail at random.
     pub dice: Option<usize>,
 }
@@ -76,6 +80,7 @@ impl Machine {
             failure: Cell::new(None),
             panic: Cell::new(None),
             dice: Cell::new(seed),
+            detour: Cell::new(0),
             runtime,
         }
     }
@@ -88,6 +93,8 @@ impl Machine {
             stack_limit: self.stack_limit.as_ptr().expose_provenance(),
             is_interrupted: meter.is_interrupted.as_ptr().expose_provenance(),
             steps_left: meter.steps_left.as_ptr().expose_provenance(),
+            detour: self.detour.as_ptr().expose_provenance(),
+            map: self.runtime.heap.map_offsets(),
             free_list: self.runtime.heap.free_list(),
             dice: fails_guards.then(|| self.dice.as_ptr().expose_provenance()),
         }

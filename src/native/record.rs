@@ -30,6 +30,8 @@ pub(super) struct Record {
     /// One more than the number of calls in the records before this, or 0 until that has been asked for.
     pub depth: Cell<usize>,
     pub result: u64,
+    /// What a helper has returned to the detour.
+    pub returned: u64,
     pub args: [Words; 0],
 }
 
@@ -53,7 +55,7 @@ impl Site {
 
 impl Record {
     pub fn of_interpreter() -> Self {
-        Self { parent: None, site: None, depth: Cell::new(0), result: 0, args: [] }
+        Self { parent: None, site: None, depth: Cell::new(0), result: 0, returned: 0, args: [] }
     }
 
     /// # Safety

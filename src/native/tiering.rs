@@ -36,7 +36,7 @@ struct Thresholds {
 }
 
 const EAGER: Thresholds = Thresholds { patience: 0, start: 0, hot: 2, misses: 1 };
-const WITH_WORKER: Thresholds = Thresholds { patience: 31, start: 10_000, hot: 500, misses: 16 };
+const WITH_WORKER: Thresholds = Thresholds { patience: 31, start: 4_000, hot: 500, misses: 16 };
 const WITHOUT_WORKER: Thresholds = Thresholds { hot: 5_000, misses: 100, ..WITH_WORKER };
 
 #[derive(Clone, Copy, Default)]
@@ -133,7 +133,9 @@ impl Native {
         heat.total = heat.total.saturating_add(thresholds.patience + 1);
         heat.trips = if heat.calls == calls { heat.trips.saturating_add(thresholds.patience + 1) } else { 0 };
         heat.calls = calls;
-        if state.pending.is_some() {
+        if let Some(pending) = &state.pending {
+            // What is being compiled may take these trips over.
+            heat.trips = if pending.version.misses.unit.function == function { 0 } else { heat.trips };
             return None;
         }
         let is_wanted = |unit: &Unit| state.units.get(unit).is_none_or(|own| own.compiled.is_none() && !own.is_refused);
@@ -236,6 +238,9 @@ impl Native {
         };
         // SAFETY: the bytes are those of a lowered unit, and the pages are kept for as long as the machine.
         let code = unsafe { pages.code() };
+        if state.kept.is_empty() {
+            self.machine().detour.set(code as usize + output.detour);
+        }
         if unit.header == Header::ENTRY {
             self.machine().set_code(unit.function, Some(code));
         }

@@ -3,17 +3,25 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature};
+use cranelift_codegen::ir::{self, InstBuilder};
+use cranelift_codegen::isa::CallConv;
 
-use super::Lowering;
 use super::values::{Held, fixed_head};
+use super::{Lowering, detour};
 use crate::native::helpers::{self, Attempt};
 use crate::native::machine::Entry;
 use crate::native::record::{BYTES_PER_CALL, Record, Site};
-use crate::optimize::ir::{Inst, Op, SiteId, Type, Value};
+use crate::optimize::ir::{Helper, Inst, Op, SiteId, Type, Value};
 use crate::runtime::layout::VALUE_BYTES;
 
 pub(super) const ARGS: usize = offset_of!(Record, args);
+
+/// Whether a call is expected to be made. One that is not takes the detour.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Often {
+    Yes,
+    No,
+}
 
 impl Lowering<'_> {
     pub(super) fn begin(&mut self, makes_calls: bool) {
@@ -54,21 +62,28 @@ impl Lowering<'_> {
                 return self.read(ty, caller, ARGS + index as usize * VALUE_BYTES);
             }
             Op::Arity => return Held::body(self.entry_field(args[0], offset_of!(Entry, params))),
-            Op::Helper(helper) => {
-                let (code, number) = helpers::attempt_for(helper, args.len());
-                self.pass(args);
-                self.attempt(code, number, value)
+            Op::Helper(Helper::Builtin(builtin)) if self.has_dense_path(builtin, args) => {
+                return self.on_dense(builtin, value, |lowering| lowering.help(Helper::Builtin(builtin), value));
             }
+            Op::Helper(helper) => return self.help(helper, value),
             Op::Call(site) => {
                 let (code, function) = (self.entry_field(args[0], offset_of!(Entry, code)), self.body(args[0]));
                 self.call_at(site, code, function, &args[1..], value)
             }
             Op::Perform(site) => {
-                let code = self.word((helpers::perform as *const ()).expose_provenance());
+                let code = self.address(helpers::perform as *const ());
                 self.call_at(site, code, code, args, value)
             }
             _ => unreachable!("{op:?} has nothing to do with records"),
         };
+        self.result(ty, Some(head))
+    }
+
+    fn help(&mut self, helper: Helper, inst: Value) -> Held {
+        let Inst { ref args, ty, .. } = self.graph[inst];
+        let (code, number) = helpers::attempt_for(helper, args.len());
+        self.pass(args);
+        let head = self.attempt(code, number, inst, Often::Yes);
         self.result(ty, Some(head))
     }
 
@@ -93,7 +108,7 @@ impl Lowering<'_> {
         self.attachments.sites.push(site);
         self.store(address, record, offset_of!(Record, site));
         self.pass(args);
-        let head = self.call_address(code, &[record, number], true);
+        let head = self.call(code, &[record, number]);
         self.guard(head, inst);
         head
     }
@@ -108,11 +123,23 @@ impl Lowering<'_> {
     }
 
     /// Calls a helper on what has been passed, and exits as `inst` does if that declines.
-    pub(super) fn attempt(&mut self, code: Attempt, number: u64, inst: Value) -> ir::Value {
-        let args = [self.word(self.addresses.machine), self.record(), self.word(number)];
-        let head = self.call(code as *const (), &args, true);
+    pub(super) fn attempt(&mut self, helper: Attempt, number: u64, inst: Value, often: Often) -> ir::Value {
+        let number = self.word(number);
+        let head = self.call_helper(helper, number, often);
         self.guard(head, inst);
         head
+    }
+
+    pub(super) fn call_helper(&mut self, helper: Attempt, number: ir::Value, often: Often) -> ir::Value {
+        let args = [self.word(self.addresses.machine), self.record(), number, self.address(helper as *const ())];
+        if often == Often::Yes {
+            return self.call(args[3], &args[..3]);
+        }
+        let detour = self.word(self.addresses.detour);
+        let (detour, signature) = (self.load(detour, 0), self.signature(CallConv::PreserveAll, args.len()));
+        self.builder.ins().call_indirect(signature, detour, &args);
+        let record = self.record();
+        self.load(record, offset_of!(Record, returned))
     }
 
     /// The result of the last call. Its head is needed unless the type fixes that.
@@ -124,20 +151,18 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn call(&mut self, code: *const (), args: &[ir::Value], has_result: bool) -> ir::Value {
-        let code = self.word(code.expose_provenance());
-        self.call_address(code, args, has_result)
+    pub(super) fn address(&mut self, code: *const ()) -> ir::Value {
+        self.word(code.expose_provenance())
     }
 
-    /// Every argument is a word, and so is the result. Without one, it gives the address.
-    fn call_address(&mut self, code: ir::Value, args: &[ir::Value], has_result: bool) -> ir::Value {
-        let signature = *self.signatures.entry((args.len(), has_result)).or_insert_with(|| {
-            let mut signature = Signature::new(self.builder.func.signature.call_conv);
-            signature.params.resize(args.len(), AbiParam::new(I64));
-            signature.returns.resize(has_result.into(), AbiParam::new(I64));
-            self.builder.import_signature(signature)
-        });
+    pub(super) fn call(&mut self, code: ir::Value, args: &[ir::Value]) -> ir::Value {
+        let signature = self.signature(self.builder.func.signature.call_conv, args.len());
         let call = self.builder.ins().call_indirect(signature, code, args);
-        self.builder.inst_results(call).first().copied().unwrap_or(code)
+        self.builder.inst_results(call)[0]
+    }
+
+    fn signature(&mut self, convention: CallConv, params: usize) -> ir::SigRef {
+        let known = self.signatures.entry((convention, params));
+        *known.or_insert_with(|| self.builder.import_signature(detour::signature(convention, params)))
     }
 }

@@ -83,7 +83,8 @@ impl Lowering<'_> {
             let description = Box::new(self.save(&exit));
             let args = [self.word(std::ptr::from_ref(&*description).expose_provenance()), self.record(), self.caller()];
             self.attachments.exits.push(description);
-            let head = self.call(exits::exit as *const (), &args, true);
+            let code = self.address(exits::exit as *const ());
+            let head = self.call(code, &args);
             self.builder.ins().return_(&[head]);
         }
     }

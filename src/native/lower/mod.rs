@@ -2,8 +2,11 @@
 
 mod arithmetic;
 mod calls;
+mod counts;
+mod detour;
 mod division;
 mod exits;
+mod maps;
 mod objects;
 mod strings;
 mod types;
@@ -11,13 +14,12 @@ mod values;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
-use cranelift_codegen::ir::{
-    self, AbiParam, InstBuilder, JumpTableData, MemFlagsData, Signature, StackSlotData, StackSlotKind,
-};
-use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::ir::{self, InstBuilder, JumpTableData, MemFlagsData, StackSlotData, StackSlotKind};
+use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 
+pub(super) use self::detour::lower_detour;
 use self::values::Held;
 use super::compiler::Job;
 use super::exits::Exit;
@@ -47,7 +49,7 @@ struct Lowering<'a> {
     held: Vec<Held>,
     /// The block of each distinct exit. They are filled in last.
     exits: Vec<(graph::Exit, ir::Block)>,
-    signatures: FxHashMap<(usize, bool), ir::SigRef>,
+    signatures: FxHashMap<(CallConv, usize), ir::SigRef>,
     record: ir::StackSlot,
     record_bytes: usize,
     /// The caller's record. Code that makes calls has it in its own, which spares a register.
@@ -62,9 +64,7 @@ pub(super) fn lower(
     context: &mut FunctionBuilderContext,
 ) -> Attachments {
     let (graph, cfg) = (&job.graph, Cfg::of(&job.graph));
-    function.signature = Signature::new(isa.default_call_conv());
-    function.signature.params.extend([AbiParam::new(I64); 2]);
-    function.signature.returns.push(AbiParam::new(I64));
+    function.signature = detour::signature(isa.default_call_conv(), 2);
     let mut builder = FunctionBuilder::new(function, context);
     let record = builder.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 4));
     let mut lowering = Lowering {
@@ -188,9 +188,15 @@ impl Lowering<'_> {
             | Op::SetElement
             | Op::Push
             | Op::Pop
-            | Op::New(_)
-            | Op::Retain
-            | Op::Release => self.on_heap(value),
+            | Op::New(_) => self.on_heap(value),
+            Op::Retain | Op::Release => {
+                if op == Op::Retain {
+                    self.retain(args[0])
+                } else {
+                    self.release(args[0])
+                }
+                Held::default()
+            }
         }
     }
 

@@ -1,15 +1,15 @@
 //! Objects, arrays and their counts.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 
+use super::calls::Often;
 use super::values::Held;
 use super::{Lowering, TRUSTED};
 use crate::link::Kind;
 use crate::native::helpers;
 use crate::optimize::ir::{Inst, Made, Op, Value};
-use crate::runtime::Types;
 use crate::runtime::layout::{self, VALUE_BYTES};
 
 impl Lowering<'_> {
@@ -17,10 +17,6 @@ impl Lowering<'_> {
         let Inst { op, ref args, ty, .. } = self.graph[value];
         match op {
             Op::New(made) => return Held::body(self.make(made, value)),
-            Op::Retain => {
-                self.if_counted(args[0], |lowering, cell| _ = lowering.add_in_place(I32, cell, layout::COUNT, 1))
-            }
-            Op::Release => self.if_counted(args[0], Self::release),
             Op::Push => self.push(value),
             _ => {
                 let cell = self.body(args[0]);
@@ -36,6 +32,7 @@ impl Lowering<'_> {
                         if op == Op::Element {
                             return self.read(ty, place, 0);
                         }
+                        self.admit(cell, &args[3..4]);
                         self.overwrite(place, 0, args[3], args[4]);
                     }
                     Op::Pop => {
@@ -52,7 +49,7 @@ impl Lowering<'_> {
         Held::default()
     }
 
-    fn element(&mut self, first: ir::Value, index: ir::Value) -> ir::Value {
+    pub(super) fn element(&mut self, first: ir::Value, index: ir::Value) -> ir::Value {
         let offset = self.builder.ins().ishl_imm_u(index, i64::from(VALUE_BYTES.ilog2()));
         self.builder.ins().iadd(first, offset)
     }
@@ -63,42 +60,16 @@ impl Lowering<'_> {
         } else {
             self.write(new, address, offset);
         }
-        self.if_counted(old, Self::release);
+        self.release(old);
     }
 
-    pub(super) fn is_counted(&mut self, head: ir::Value) -> ir::Value {
-        let bit = self.builder.ins().band_imm_u(head, i64::from(layout::COUNTED));
-        self.builder.ins().icmp_imm_u(IntCC::NotEqual, bit, 0)
-    }
-
-    /// Does something with a value's cell, if it has one.
-    fn if_counted(&mut self, value: Value, action: impl FnOnce(&mut Self, ir::Value)) {
-        let set = self.graph[value].ty.set;
-        let is_sure = self.graph.words(value).map_or(Types::COUNTED.contains(set), |words| words.is_counted());
-        if !set.may_be_counted() || (!is_sure && self.graph.words(value).is_some()) {
-            return;
+    /// Notes that an array is getting these elements.
+    fn admit(&mut self, array: ir::Value, elements: &[Value]) {
+        if elements.iter().any(|&element| self.may_be_counted(element)) {
+            let flags = self.builder.ins().load(I8, TRUSTED, array, layout::FLAGS as i32);
+            let flags = self.builder.ins().bor_imm_u(flags, i64::from(layout::HOLDS_COUNTS));
+            self.store(flags, array, layout::FLAGS);
         }
-        let done = (!is_sure).then(|| self.new_block());
-        if let Some(done) = done {
-            let head = self.head(value);
-            let is_counted = self.is_counted(head);
-            self.go_on_if(is_counted, done);
-        }
-        let cell = self.body(value);
-        action(self, cell);
-        if let Some(done) = done {
-            self.jump(done, &[]);
-            self.builder.switch_to_block(done);
-        }
-    }
-
-    fn release(&mut self, cell: ir::Value) {
-        let (left, last, done) = (self.add_in_place(I32, cell, layout::COUNT, -1), self.cold_block(), self.new_block());
-        self.branch(left, done, last);
-        self.builder.switch_to_block(last);
-        self.call(helpers::release as *const (), &[cell], false);
-        self.jump(done, &[]);
-        self.builder.switch_to_block(done);
     }
 
     fn push(&mut self, inst: Value) {
@@ -109,12 +80,13 @@ impl Lowering<'_> {
         self.branch(is_full, full, has_room);
         self.builder.switch_to_block(full);
         self.pass(&args[..1]);
-        self.attempt(helpers::grow_array, 0, inst);
+        self.attempt(helpers::grow_array, 0, inst, Often::No);
         self.jump(has_room, &[]);
 
         self.builder.switch_to_block(has_room);
         let first = self.load(cell, layout::ARRAY_FIRST);
         let place = self.element(first, length);
+        self.admit(cell, &args[1..]);
         self.write(args[1], place, 0);
         let longer = self.builder.ins().iadd_imm_s(length, 1);
         self.builder.ins().istore32(TRUSTED, longer, cell, layout::LEN as i32);
@@ -147,6 +119,9 @@ impl Lowering<'_> {
                 return self.make_by(helpers::make_map, inst);
             }
         };
+        if made == Made::Array {
+            self.admit(cell, parts);
+        }
         for (index, &part) in parts.iter().enumerate() {
             self.write(part, first, offset + index * VALUE_BYTES);
         }
@@ -154,7 +129,7 @@ impl Lowering<'_> {
     }
 
     fn make_by(&mut self, helper: helpers::Attempt, inst: Value) -> ir::Value {
-        self.attempt(helper, self.graph[inst].args.len() as u64, inst);
+        self.attempt(helper, self.graph[inst].args.len() as u64, inst, Often::Yes);
         self.result(self.graph[inst].ty, None).body.expect("a container has a cell")
     }
 
@@ -179,7 +154,7 @@ impl Lowering<'_> {
             self.jump(slow, &[]);
         }
         self.builder.switch_to_block(slow);
-        let block = self.attempt(helpers::allocate, bytes as u64, inst);
+        let block = self.attempt(helpers::allocate, bytes as u64, inst, Often::No);
         self.jump(done, &[block]);
 
         self.builder.switch_to_block(done);

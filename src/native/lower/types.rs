@@ -4,6 +4,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32};
 use cranelift_codegen::ir::{self, InstBuilder};
 
+use super::calls::Often;
 use super::{Lowering, TRUSTED};
 use crate::link::Kind;
 use crate::native::helpers;
@@ -103,7 +104,7 @@ impl Lowering<'_> {
             self.go_on_if(may_be_equal, by_bits);
         }
         self.pass(args);
-        self.attempt(helpers::equal_by_content, 0, inst);
+        self.attempt(helpers::equal_by_content, 0, inst, Often::No);
         let equal = self.result(Types::BOOL.into(), None);
         self.jump(done, equal.body.as_slice());
 

@@ -6,10 +6,12 @@ use super::paths::Path;
 use crate::base::BinaryOp;
 use crate::optimize::ir::{BlockId, Cause, End, Op, Type, Value};
 use crate::runtime::Types;
-use crate::vm::bytecode::{Label, Reg};
+use crate::vm::bytecode::{Instr, Label, Operation, Reg, Source};
 
 /// A block is cold if it runs on less than this share of its loop's trips, or of its function's calls.
 const COLD_SHARE: f32 = 0.02;
+/// The most instructions of a block that is compiled although it has never run.
+const MAX_UNSEEN: usize = 8;
 
 impl Builder<'_> {
     /// Translates the frame at hand. Jumps lead forwards or to a loop's header, so one walk in order does.
@@ -76,12 +78,42 @@ impl Builder<'_> {
             self.leave(Cause::Planned);
         } else if let Some((header, carried)) = self.frame.headers.get(&target).cloned() {
             self.jump_with(header, &carried);
-        } else if self.facts.trusts_feedback && self.facts.code.count(target) == 0 {
+        } else if self.facts.trusts_feedback && self.facts.code.count(target) == 0 && !self.is_short_and_plain(target) {
             self.leave(Cause::Guess);
         } else {
             self.wait_for(target);
         }
         self.frame.pc = pc;
+    }
+
+    /// Whether a block that has never run is a few plain instructions within a loop, which then goes on. That is
+    /// compiled by its operands' types, which spares the loop a second compilation when the block's turn comes.
+    fn is_short_and_plain(&self, start: usize) -> bool {
+        let code = self.facts.code;
+        for pc in (start + 1..self.frame.region.end).step_by(2).take(MAX_UNSEEN) {
+            match &code.instrs()[pc] {
+                Instr::Jump { to } => {
+                    let is_in_loop =
+                        self.frame.flow.loops_around(start).next_back().is_some_and(|own| own.contains(&to.target(pc)));
+                    return is_in_loop && code.count(to.target(pc)) > 0;
+                }
+                instr if self.needs_no_feedback(instr) => {}
+                _ => return false,
+            }
+        }
+        false
+    }
+
+    fn needs_no_feedback(&self, instr: &Instr) -> bool {
+        let is_collection =
+            |register: Reg| [Types::ARRAY, Types::MAP].contains(&self.ty(self.frame.registers[register.index()]).set);
+        match (instr, instr.operation()) {
+            (Instr::Move { .. } | Instr::Load { .. }, _) | (_, Operation::Binary(_)) => true,
+            (Instr::CallMethod { args, .. }, _) => {
+                matches!(args.first(), Some(&Source::Reg(receiver)) if is_collection(receiver))
+            }
+            _ => instr.likely_builtin().is_some_and(|(_, receiver)| is_collection(receiver)),
+        }
     }
 
     /// Jumps if the truth of a condition is `when`, and else goes on.

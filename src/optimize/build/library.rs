@@ -20,6 +20,8 @@ fn signatures(builtin: Builtin) -> (&'static [&'static [Types]], bool) {
         ArraySet => (&[&[ANY, Types::INT, ANY]], true),
         Push => (&[&[ANY, ANY]], false),
         Pop => (&[&[ANY]], true),
+        MapGet | MapHas | MapDelete => (&[&[ANY, Types::INT]], false),
+        MapSet => (&[&[ANY, Types::INT, ANY]], false),
         StringLength => (&[&[Types::ASCII]], false),
         CharAt => (&[&[Types::ASCII, Types::INT]], false),
         Substring => (&[&[Types::ASCII, Types::INT, Types::INT]], false),
@@ -40,7 +42,10 @@ impl Builder<'_> {
             _ => self.instr().operation(),
         };
         let is_repeatable = !matches!(helper, Helper::Builtin(builtin) if !builtin.is_repeatable());
-        if is_repeatable && !self.site().was_diverted.get() && self.site().count.get() > 0 {
+        if is_repeatable
+            && !self.site().was_diverted.get()
+            && (self.facts.trusts_feedback || self.site().count.get() > 0)
+        {
             self.attempt(Op::Helper(helper), &values(args), ty)
         } else {
             self.perform_as(operation, args)
@@ -104,6 +109,9 @@ impl Builder<'_> {
                 self.null()
             }
             Builtin::Pop => self.pop(first),
+            Builtin::MapGet | Builtin::MapHas | Builtin::MapSet | Builtin::MapDelete => {
+                self.attempt(Op::Helper(Helper::Builtin(builtin)), args, Types::of_kinds(builtin.signature().result))
+            }
 
             Builtin::StringIsEmpty => {
                 let empty = self.empty_string();

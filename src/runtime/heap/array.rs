@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use allocator_api2::alloc::Allocator;
 
-use super::block::Header;
+use super::block::{Flags, Header};
 use super::collections::Storage;
 use super::container::Container;
 use super::value::Val;
@@ -122,9 +122,17 @@ impl Array {
         (0..self.len()).map(|index| self.get(index).unwrap_or_default())
     }
 
+    #[inline(always)]
+    fn admit(&self, value: &Val) {
+        if value.is_counted() {
+            self.head.header.set(Flags::HOLDS_COUNTS, true);
+        }
+    }
+
     /// Gives the old element, if there is one at the index.
     #[inline(always)]
     pub fn replace(&self, index: usize, value: &Val) -> Option<Val> {
+        self.admit(value);
         // SAFETY: no reference to an element is out.
         self.place(index).map(|mut place| unsafe { place.as_mut().replace(value.clone()) })
     }
@@ -132,6 +140,7 @@ impl Array {
     #[inline(always)]
     pub fn push(&self, heap: &Heap, value: Val) -> Result<(), Stop> {
         let len = self.len();
+        self.admit(&value);
         if len == self.capacity() {
             self.make_room_at_end(heap)?;
         }
@@ -152,6 +161,7 @@ impl Array {
     /// Inserts before an index, or at the end. It moves the elements on the shorter side.
     pub fn insert(&self, heap: &Heap, index: usize, value: Val) -> Result<(), Stop> {
         let (len, index) = (self.len(), index.min(self.len()));
+        self.admit(&value);
         let moves_front = index < len - index;
         if moves_front && self.front_room() == 0 {
             self.reshape(heap, heap.growth(len, 1, size_of::<Val>()), self.capacity().min(2 * len))?;

@@ -35,6 +35,8 @@ bitflags! {
         const REFLEXIVE = 1 << 3;
         /// A string's buffer that has a character index.
         const INDEXED = 1 << 4;
+        /// An array that may hold a value with a count. Any other need not be walked to be collected or freed.
+        const HOLDS_COUNTS = 1 << 5;
     }
 }
 

@@ -28,7 +28,7 @@ struct Doomed {
 
 const _: () = assert!(size_of::<Container>() == 16 && size_of::<Doomed>() <= 16);
 
-/// Visits the values that a container holds. A map that is being changed shows none, so they count as held from outside.
+/// Visits the values that a container holds, or at least those with counts. A map that is being changed shows none, so they count as held from outside.
 ///
 /// # Safety
 /// The cell must be that of a live container, which `visit` does not change.
@@ -39,6 +39,7 @@ pub(super) unsafe fn for_each_child(cell: NonNull<Header>, mut visit: impl FnMut
         let len = cell.cast::<Container>().as_ref().len.get() as usize;
         match cell.as_ref().kind.get() {
             Some(Kind::Map) => map::for_each_value(cell, &mut visit),
+            Some(Kind::Array) if !cell.as_ref().has(Flags::HOLDS_COUNTS) => {}
             Some(Kind::Array) => {
                 NonNull::slice_from_raw_parts(array::elements(cell), len).as_ref().iter().for_each(&mut visit)
             }
@@ -66,6 +67,7 @@ pub(super) unsafe fn dismantle(cell: NonNull<Header>, len: u32, mut take: impl F
             kind => {
                 let is_array = kind == Some(Kind::Array);
                 let first = if is_array { array::elements(cell) } else { object::slots(cell) };
+                let len = if is_array && !cell.as_ref().has(Flags::HOLDS_COUNTS) { 0 } else { len };
                 for index in 0..len as usize {
                     take(first.add(index).read());
                 }

@@ -8,8 +8,9 @@ use super::array::Array;
 pub(crate) use super::array::{
     FIRST as ARRAY_FIRST, MAX_INLINE as MAX_INLINE_ELEMENTS, SPARSE, STORAGE as ARRAY_STORAGE,
 };
-use super::block::Header;
+use super::block::{Flags, Header};
 use super::container::Container;
+pub(crate) use super::map::{MOST_KEPT_PLACES, MapOffsets};
 pub(crate) use super::pages::{FreeList, NEXT_FREE, PAGE_FREE, PAGE_USES};
 pub(crate) use super::text::{BUFFER_BYTES, LONG, OFFSET_SHIFT, SHORT};
 use super::value::{self, Val};
@@ -19,6 +20,8 @@ use crate::link::Kind;
 pub(crate) const VALUE_BYTES: usize = size_of::<Val>();
 pub(crate) const COUNT: usize = offset_of!(Header, count);
 pub(crate) const KIND: usize = offset_of!(Header, kind);
+pub(crate) const FLAGS: usize = offset_of!(Header, flags);
+pub(crate) const HOLDS_COUNTS: u8 = Flags::HOLDS_COUNTS.bits();
 /// An object's shape, or an array's capacity.
 pub(crate) const WORD: usize = offset_of!(Container, word);
 pub(crate) const LEN: usize = offset_of!(Container, len);

@@ -2,18 +2,28 @@
 
 use std::cell::RefCell;
 use std::cmp::Ordering;
+use std::mem::offset_of;
 use std::ptr::NonNull;
 
 use super::block::Header;
 use super::collections::HeapVec;
 use super::container::Container;
+use super::dense::Dense;
 use super::table::Table;
 use super::value::Val;
 use super::{Heap, Stop};
 use crate::link::Kind;
 
-/// Beyond this much room, a map that has lost most of its keys always gives it back.
-const MOST_KEPT_PLACES: usize = 1 << 18;
+/// A map that has lost most of its keys keeps this much room until it is walked, as it may well be filled again.
+pub(crate) const MOST_KEPT_PLACES: usize = 1 << 17;
+
+/// Where things are in the cell of a map.
+#[derive(Clone, Copy)]
+pub(crate) struct MapOffsets {
+    pub dense_first: usize,
+    pub dense_len: usize,
+    pub len: usize,
+}
 
 #[repr(C)]
 struct MapCell {
@@ -30,6 +40,16 @@ impl Val {
 }
 
 impl Heap {
+    pub fn map_offsets(&self) -> MapOffsets {
+        let sample = RefCell::new(Map::new(self));
+        let map = offset_of!(MapCell, map) + sample.as_ptr().addr() - std::ptr::from_ref(&sample).addr();
+        MapOffsets {
+            dense_first: map + offset_of!(Map, dense.first),
+            dense_len: map + offset_of!(Map, dense.len),
+            len: map + offset_of!(Map, len),
+        }
+    }
+
     #[inline]
     pub fn map(&self, map: Map) -> Result<Val, Stop> {
         let cell = self.allocate(size_of::<MapCell>())?;
@@ -62,8 +82,8 @@ pub(super) unsafe fn for_each_value(cell: NonNull<Header>, visit: &mut impl FnMu
 #[inline(never)]
 pub(super) unsafe fn drain(cell: NonNull<Header>, mut take: impl FnMut(Val)) {
     // SAFETY: the map is read once.
-    let map = unsafe { (&raw const (*cell.cast::<MapCell>().as_ptr()).map).read() }.into_inner();
-    map.dense.into_iter().flatten().for_each(&mut take);
+    let mut map = unsafe { (&raw const (*cell.cast::<MapCell>().as_ptr()).map).read() }.into_inner();
+    map.dense.iter_mut().filter_map(Option::take).for_each(&mut take);
     map.sparse.drain(|(_, value)| take(value));
 }
 
@@ -73,34 +93,20 @@ pub(super) unsafe fn drain(cell: NonNull<Header>, mut take: impl FnMut(Val)) {
 /// storage is not visible to a program.
 pub(crate) struct Map {
     /// The values of the smallest integer keys, where at least a quarter of those were once in use.
-    dense: HeapVec<Option<Val>>,
+    dense: Dense,
     sparse: Table,
     len: usize,
-    room: Room,
-}
-
-/// A map that is drained and filled in turn keeps its room, and gives it back only when it has to be walked.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Room {
-    NeverShrunk,
-    Shrunk,
-    Regrown,
 }
 
 impl Map {
     #[inline]
     pub fn new(heap: &Heap) -> Self {
-        Self { dense: HeapVec::new(heap), sparse: Table::new(heap), len: 0, room: Room::NeverShrunk }
+        Self { dense: Dense::EMPTY, sparse: Table::new(heap), len: 0 }
     }
 
     #[inline]
     pub fn with_capacity(heap: &Heap, capacity: usize) -> Result<Self, Stop> {
-        Ok(Self {
-            dense: HeapVec::new(heap),
-            sparse: Table::with_capacity(heap, capacity)?,
-            len: 0,
-            room: Room::NeverShrunk,
-        })
+        Ok(Self { dense: Dense::EMPTY, sparse: Table::with_capacity(heap, capacity)?, len: 0 })
     }
 
     /// Whether a value can serve as a key without being converted to text.
@@ -163,11 +169,8 @@ impl Map {
             self.sparse.add((key.clone(), value))?;
             self.len += 1;
             // Looking only when the table has grown keeps that amortised.
-            if self.sparse.places() > places {
-                self.room = if self.room == Room::NeverShrunk { self.room } else { Room::Regrown };
-                if key.is(Kind::Int) {
-                    self.extend_dense();
-                }
+            if key.is(Kind::Int) && self.sparse.places() > places {
+                self.extend_dense();
             }
         }
         Ok(())
@@ -181,8 +184,8 @@ impl Map {
         if end <= self.dense.len() || 4 * count < end - self.dense.len() {
             return;
         }
-        let Ok(rest) = Table::with_capacity(self.dense.heap(), self.sparse.len() - count) else { return };
-        if self.dense.resize(end, None).is_ok() {
+        let Ok(rest) = Table::with_capacity(self.sparse.heap(), self.sparse.len() - count) else { return };
+        if self.dense.extend_to(rest.heap(), end).is_ok() {
             std::mem::replace(&mut self.sparse, rest).drain(|(key, value)| match small_integer(&key, end) {
                 Some(index) => self.dense[index] = Some(value),
                 None => self.sparse.add((key, value)).expect("the table was made with room"),
@@ -190,10 +193,10 @@ impl Map {
         }
     }
 
-    /// A map that has lost most of its keys first moves to less memory. After a failure, it is as it was.
+    /// A large map that has lost most of its keys first moves to less memory. After a failure, it is as it was.
     #[inline]
     pub fn remove(&mut self, key: &Val) -> Result<(), Stop> {
-        if self.room != Room::Regrown || self.places() > MOST_KEPT_PLACES {
+        if self.places() > MOST_KEPT_PLACES {
             self.trim()?;
         }
         let number = spelled_integer(key);
@@ -219,10 +222,10 @@ impl Map {
 
     #[cold]
     fn shrink(&mut self) -> Result<(), Stop> {
-        let mut smaller = Table::with_capacity(self.dense.heap(), self.len)?;
+        let mut smaller = Table::with_capacity(self.sparse.heap(), self.len)?;
         self.entries().try_for_each(|(key, value)| smaller.add((key, value.clone())))?;
-        self.dense.take();
-        (self.sparse, self.room) = (smaller, Room::Shrunk);
+        self.dense = Dense::EMPTY;
+        self.sparse = smaller;
         Ok(())
     }
 
@@ -234,7 +237,7 @@ impl Map {
 
     /// The entries, with their keys as strings and in the order of those.
     pub fn sorted(&self) -> Result<HeapVec<(Val, Val)>, Stop> {
-        let heap = self.dense.heap();
+        let heap = self.sparse.heap();
         let mut entries = HeapVec::with_capacity(heap, self.len)?;
         for (key, value) in self.entries() {
             entries.push((key.as_int().map_or(Ok(key), |number| heap.digits(number))?, value.clone()))?;

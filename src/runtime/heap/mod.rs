@@ -17,6 +17,7 @@ mod char_index;
 mod collections;
 mod collector;
 mod container;
+mod dense;
 pub(crate) mod layout;
 mod leaf;
 mod map;

@@ -39,6 +39,13 @@ impl Table {
         Ok(Self::Many(table, seed))
     }
 
+    pub fn heap(&self) -> &Heap {
+        match self {
+            Self::Few(list) => list.heap(),
+            Self::Many(table, _) => table.allocator().heap(),
+        }
+    }
+
     pub fn len(&self) -> usize {
         match self {
             Self::Few(list) => list.len(),

@@ -1,0 +1,76 @@
+//! Reference counts.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::{self, InstBuilder};
+
+use super::Lowering;
+use super::calls::Often;
+use crate::native::helpers;
+use crate::optimize::ir::{Op, Value};
+use crate::runtime::{Types, layout};
+
+impl Lowering<'_> {
+    pub(super) fn is_counted(&mut self, head: ir::Value) -> ir::Value {
+        let bit = self.builder.ins().band_imm_u(head, i64::from(layout::COUNTED));
+        self.builder.ins().icmp_imm_u(IntCC::NotEqual, bit, 0)
+    }
+
+    /// Whether a value may have a count.
+    pub(super) fn may_be_counted(&self, value: Value) -> bool {
+        self.graph.words(value).map_or(self.graph[value].ty.may_be_counted(), |words| words.is_counted())
+    }
+
+    pub(super) fn retain(&mut self, value: Value) {
+        self.with_cell(value, Self::raise);
+    }
+
+    pub(super) fn release(&mut self, value: Value) {
+        // What this code has made or been given as a result is likely to end here.
+        let is_own =
+            matches!(self.graph[self.graph.root(value)].op, Op::New(_) | Op::Helper(_) | Op::Call(_) | Op::Pop);
+        self.with_cell(value, |lowering, cell| lowering.lower(cell, if is_own { Often::Yes } else { Often::No }));
+    }
+
+    pub(super) fn retain_words(&mut self, head: ir::Value, body: ir::Value) {
+        self.if_counted(head, |lowering| lowering.raise(body));
+    }
+
+    pub(super) fn release_words(&mut self, head: ir::Value, body: ir::Value) {
+        self.if_counted(head, |lowering| lowering.lower(body, Often::No));
+    }
+
+    /// Does something with a value's cell, if it has one.
+    fn with_cell(&mut self, value: Value, action: impl FnOnce(&mut Self, ir::Value)) {
+        if !self.may_be_counted(value) {
+            return;
+        }
+        let cell = self.body(value);
+        if self.graph.words(value).is_some() || self.graph[value].ty.is_within(Types::COUNTED) {
+            return action(self, cell);
+        }
+        let head = self.head(value);
+        self.if_counted(head, |lowering| action(lowering, cell));
+    }
+
+    fn if_counted(&mut self, head: ir::Value, action: impl FnOnce(&mut Self)) {
+        let (is_counted, done) = (self.is_counted(head), self.new_block());
+        self.go_on_if(is_counted, done);
+        action(self);
+        self.jump(done, &[]);
+        self.builder.switch_to_block(done);
+    }
+
+    fn raise(&mut self, cell: ir::Value) {
+        self.add_in_place(I32, cell, layout::COUNT, 1);
+    }
+
+    fn lower(&mut self, cell: ir::Value, is_last: Often) {
+        let (left, last, done) = (self.add_in_place(I32, cell, layout::COUNT, -1), self.cold_block(), self.new_block());
+        self.branch(left, done, last);
+        self.builder.switch_to_block(last);
+        self.call_helper(helpers::release, cell, is_last);
+        self.jump(done, &[]);
+        self.builder.switch_to_block(done);
+    }
+}
