@@ -24,6 +24,14 @@ impl Home {
         target.set(core);
         let _ = sched_setaffinity(None, &target).and_then(|()| sched_setaffinity(None, &allowed));
     }
+
+    /// Keeps the calling thread off this core, as suits one that the thread there wakes again and again.
+    pub fn keep_away(self) {
+        if let Ok(mut allowed) = rustix::thread::sched_getaffinity(None) {
+            allowed.unset(self.0);
+            let _ = rustix::thread::sched_setaffinity(None, &allowed);
+        }
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -33,4 +41,6 @@ impl Home {
     }
 
     pub fn move_away(self, _nth: usize) {}
+
+    pub fn keep_away(self) {}
 }

@@ -96,7 +96,7 @@ impl Worker {
     pub fn start() -> Option<Self> {
         let ((jobs, waiting), (finished, outputs), home) = (channel::<Job>(), channel(), Home::here());
         let work = move || {
-            home.move_away(1);
+            home.keep_away();
             let mut compiler = Compiler::new();
             for mut job in waiting {
                 if finished.send(compiler.as_mut().and_then(|compiler| compiler.compile(&mut job, |_| {}))).is_err() {
@@ -105,6 +105,8 @@ impl Worker {
             }
         };
         std::thread::Builder::new().name("hakoc native".to_owned()).spawn(work).ok()?;
+        // The new thread may be waiting for this core, only to leave it.
+        std::thread::yield_now();
         Some(Self { jobs, outputs })
     }
 

@@ -23,6 +23,7 @@ use crate::vm::{Running, Tier};
 
 /// After this many versions, a unit is compiled without guesses.
 const MAX_GUESSING_VERSIONS: u32 = 9;
+const COMPILER_STACK: usize = 1 << 20;
 
 /// All in calls and loop trips, but for the misses.
 #[derive(Clone, Copy)]
@@ -156,7 +157,12 @@ impl Native {
         headers.map(|header| Unit { function, header }).find(is_wanted)
     }
 
+    /// This may be deep in a recursion, with little stack left.
     fn compile(&self, running: &Running, unit: Unit) {
+        stacker::maybe_grow(COMPILER_STACK, COMPILER_STACK, || self.compile_here(running, unit));
+    }
+
+    fn compile_here(&self, running: &Running, unit: Unit) {
         let state = &mut *self.state.borrow_mut();
         let states_change = *state.states_change.get_or_insert_with(|| self.runtime.program().calls_fini());
         let history = state.units.entry(unit).or_default();

@@ -66,7 +66,7 @@ impl Lowering<'_> {
             Op::OfFloat(FloatOp::Sqrt) => ins.sqrt(left),
             Op::ToFloat => ins.fcvt_from_sint(F64, left),
             Op::ToInt => ins.fcvt_to_sint_sat(I64, left),
-            Op::Not => ins.icmp_imm_u(IntCC::Equal, left, 0),
+            Op::Not => self.negate(left),
             Op::CompareInts(op) => ins.icmp(int_condition(op), left, right),
             Op::CompareFloats(op) => ins.fcmp(float_condition(op), left, right),
             Op::Below => ins.icmp(IntCC::UnsignedLessThan, left, right),

@@ -6,9 +6,24 @@ use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::Lowering;
 use super::calls::Often;
+use crate::base::index_of;
 use crate::native::helpers;
-use crate::optimize::ir::{Op, Value};
+use crate::optimize::ir::{Cfg, End, Graph, Inst, Op, Value};
 use crate::runtime::{Types, layout};
+
+/// By value: whether it may be one that this code has made, or been given as a result.
+pub(super) fn fresh_values(graph: &Graph, cfg: &Cfg) -> Vec<bool> {
+    let is_made = |inst: &Inst| matches!(inst.op, Op::New(_) | Op::Helper(_) | Op::Call(_) | Op::Pop);
+    let mut is_fresh: Vec<_> = graph.insts.values().map(is_made).collect();
+    for &block in &cfg.order {
+        if let End::Jump(target, args) = &graph[block].end {
+            for (&param, &arg) in graph[*target].params.iter().zip(args) {
+                is_fresh[index_of(param)] |= is_fresh[index_of(graph.root(arg))];
+            }
+        }
+    }
+    is_fresh
+}
 
 impl Lowering<'_> {
     pub(super) fn is_counted(&mut self, head: ir::Value) -> ir::Value {
@@ -26,10 +41,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn release(&mut self, value: Value) {
-        // What this code has made or been given as a result is likely to end here.
-        let is_own =
-            matches!(self.graph[self.graph.root(value)].op, Op::New(_) | Op::Helper(_) | Op::Call(_) | Op::Pop);
-        self.with_cell(value, |lowering, cell| lowering.lower(cell, if is_own { Often::Yes } else { Often::No }));
+        let is_last = if self.is_fresh[index_of(self.graph.root(value))] { Often::Yes } else { Often::No };
+        self.with_cell(value, |lowering, cell| lowering.lower(cell, is_last));
     }
 
     pub(super) fn retain_words(&mut self, head: ir::Value, body: ir::Value) {

@@ -12,9 +12,11 @@ mod strings;
 mod types;
 mod values;
 
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::{I8, I32, I64};
-use cranelift_codegen::ir::{self, InstBuilder, JumpTableData, MemFlagsData, StackSlotData, StackSlotKind};
+use cranelift_codegen::ir::{
+    self, InstBuilder, InstructionData, JumpTableData, MemFlagsData, StackSlotData, StackSlotKind,
+};
 use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
@@ -55,6 +57,8 @@ struct Lowering<'a> {
     /// The caller's record. Code that makes calls has it in its own, which spares a register.
     caller: Option<ir::Value>,
     is_cold: bool,
+    /// By value: whether it is likely to be new, and so to be freed by its release.
+    is_fresh: Vec<bool>,
 }
 
 pub(super) fn lower(
@@ -81,6 +85,7 @@ pub(super) fn lower(
         record_bytes: size_of::<Record>(),
         caller: None,
         is_cold: false,
+        is_fresh: counts::fresh_values(graph, &cfg),
     };
     cfg.order.iter().for_each(|&block| lowering.declare(block));
     lowering.begin(graph.makes_calls(&cfg.order));
@@ -138,7 +143,11 @@ impl Lowering<'_> {
             }
             End::Branch(condition, [yes, no]) => {
                 let condition = self.boolean(condition);
-                self.branch(condition, self.block(yes), self.block(no));
+                if graph[yes].is_unlikely {
+                    self.branch(condition, self.block(yes), self.block(no));
+                } else {
+                    self.branch_mostly(condition, self.block(yes), self.block(no));
+                }
             }
             End::Switch(index, ref table, ref targets) => self.switch(index, table, targets),
             End::Return(result) => self.give_back(result),
@@ -220,10 +229,34 @@ impl Lowering<'_> {
         self.builder.ins().brif(condition, yes, &[], no, &[]);
     }
 
+    /// Cranelift puts the second target of a branch first, so the likely one has to be that.
+    fn branch_mostly(&mut self, condition: ir::Value, yes: ir::Block, no: ir::Block) {
+        let opposite = self.negate(condition);
+        self.branch(opposite, no, yes);
+    }
+
+    /// Whether a word is zero.
+    fn negate(&mut self, condition: ir::Value) -> ir::Value {
+        let dfg = &self.builder.func.dfg;
+        match dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]) {
+            Some(InstructionData::IntCompare { cond, args, .. }) => {
+                self.builder.ins().icmp(cond.complement(), args[0], args[1])
+            }
+            Some(InstructionData::FloatCompare { cond, args, .. }) => {
+                self.builder.ins().fcmp(cond.complement(), args[0], args[1])
+            }
+            _ => self.builder.ins().icmp_imm_u(IntCC::Equal, condition, 0),
+        }
+    }
+
     /// Goes on in a new block where a word is not zero.
     fn go_on_if(&mut self, condition: ir::Value, otherwise: ir::Block) {
         let next = self.new_block();
-        self.branch(condition, next, otherwise);
+        if self.builder.func.layout.is_cold(otherwise) {
+            self.branch(condition, next, otherwise);
+        } else {
+            self.branch_mostly(condition, next, otherwise);
+        }
         self.builder.switch_to_block(next);
     }
 

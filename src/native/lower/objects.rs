@@ -26,12 +26,12 @@ impl Lowering<'_> {
                     Op::Elements => return Held::body(self.load(cell, layout::ARRAY_FIRST)),
                     Op::Load(field) => return self.read(ty, cell, slot_offset(field.slot)),
                     Op::Store(field) => self.overwrite(cell, slot_offset(field.slot), args[1], args[2]),
-                    Op::Element | Op::SetElement => {
-                        let (first, index) = (self.body(args[1]), self.body(args[2]));
-                        let place = self.element(first, index);
-                        if op == Op::Element {
-                            return self.read(ty, place, 0);
-                        }
+                    Op::Element => {
+                        let place = self.body(args[1]);
+                        return self.read(ty, place, 0);
+                    }
+                    Op::SetElement => {
+                        let place = self.body(args[1]);
                         self.admit(cell, &args[3..4]);
                         self.overwrite(place, 0, args[3], args[4]);
                     }

@@ -125,6 +125,10 @@ impl Builder<'_> {
             condition = self.emit(Op::Not, &[condition], Types::BOOL);
         }
         let rest = self.branch(condition);
+        if let Some(rest) = rest.as_ref().filter(|_| self.is_reachable) {
+            let is_mostly_taken = 2 * self.facts.code.count(self.frame.pc + 2) <= self.site().count.get();
+            self.graph[if is_mostly_taken { rest.block } else { self.block }].is_unlikely = true;
+        }
         if let Op::Is(ty) = test.op
             && when
         {

@@ -99,9 +99,9 @@ impl Builder<'_> {
                 self.emit(Op::Element, &place, Type::ANY)
             }
             Builtin::ArraySet => {
-                let [array, elements, index] = self.element(first, args[1]);
-                let old = self.emit(Op::Element, &[array, elements, index], Type::ANY);
-                self.emit(Op::SetElement, &[array, elements, index, last, old], Type::NONE);
+                let [array, address, index] = self.element(first, args[1]);
+                let old = self.emit(Op::Element, &[array, address, index], Type::ANY);
+                self.emit(Op::SetElement, &[array, address, index, last, old], Type::NONE);
                 self.null()
             }
             Builtin::Push => {
@@ -156,8 +156,11 @@ impl Builder<'_> {
     /// The operands for reading or writing an element, whose index is checked.
     fn element(&mut self, array: Value, index: Value) -> [Value; 3] {
         let length = self.emit(Op::Length, &[array], Types::INT);
-        let index = self.require_below(index, index, length);
-        [array, self.emit(Op::Elements, &[array], Types::INT), index]
+        let checked = self.require_below(index, index, length);
+        let operands = [index, self.int(layout::VALUE_BYTES.ilog2().into())];
+        let operands =
+            [self.emit(Op::Elements, &[array], Types::INT), self.emit(Op::Int(BinaryOp::Shl), &operands, Types::INT)];
+        [array, self.emit(Op::Int(BinaryOp::Add), &operands, Types::INT), checked]
     }
 
     /// An empty array is left to the runtime, and so is one that is due to give back its storage.

@@ -29,6 +29,9 @@ use crate::syntax::BoxKind;
 use crate::vm::FrameLayout;
 use crate::vm::bytecode::{Code, Header, Observed, Reg, Site};
 
+/// The most instructions and operands, those of snapshots included. Allocating registers takes more than linear time.
+const MAX_GRAPH_SIZE: usize = 40_000;
+
 /// What is compiled as one piece: a function, or one loop of it, which exits where the loop ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Unit {
@@ -80,7 +83,8 @@ pub(crate) fn build(facts: Facts, unit: Unit) -> Option<Built> {
     };
     let arguments = builder.take_arguments(unit.header);
     builder.run_frame();
-    Some(Built { graph: builder.graph, literals: builder.literals, arguments })
+    let size: usize = builder.graph.insts.values().map(|inst| 1 + inst.args.len()).sum();
+    (size <= MAX_GRAPH_SIZE).then_some(Built { graph: builder.graph, literals: builder.literals, arguments })
 }
 
 struct Builder<'a> {

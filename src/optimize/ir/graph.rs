@@ -72,6 +72,8 @@ pub(crate) struct Block {
     pub insts: Vec<Value>,
     pub end: End,
     pub is_cold: bool,
+    /// Whether the branch before it mostly goes the other way.
+    pub is_unlikely: bool,
 }
 
 /// Only a jump goes to a block that has parameters or other predecessors.

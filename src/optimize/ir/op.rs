@@ -89,9 +89,9 @@ pub(crate) enum Op {
     Capacity,
     /// `array`: the address of its first element.
     Elements,
-    /// `array, elements, index`
+    /// `array, address, index`, where the index is within the array.
     Element,
-    /// `array, elements, index, value, old value`
+    /// `array, address, index, value, old value`
     SetElement,
     /// `array, value`. It exits if there is no memory.
     Push,

@@ -47,6 +47,7 @@ fn thread(graph: &mut Graph, cfg: &Cfg) -> bool {
         for &from in cfg.predecessors(block) {
             let ways = targets.map(|target| {
                 let way = graph.add_block(graph[target].is_cold || graph[from].is_cold);
+                graph[way].is_unlikely = graph[target].is_unlikely;
                 graph[way].end = End::Jump(target, Vec::new());
                 way
             });

@@ -1,5 +1,7 @@
 //! Replaces an instruction by what the constants and the types of its operands make of it.
 
+use std::cmp::Ordering;
+
 use crate::base::{BinaryOp, CompareOp};
 use crate::link::Builtin;
 use crate::optimize::ir::{FloatOp, Graph, Helper, Inst, Made, Op, Type, Value};
@@ -48,6 +50,7 @@ fn evaluate(graph: &Graph, inst: &Inst) -> Option<Val> {
         Op::OfFloat(FloatOp::Neg) => (-float(0)?).into(),
         Op::ToFloat => (int(0)? as f64).into(),
         Op::Not => (!graph.as_bool(inst.args[0])?).into(),
+        Op::CompareInts(op) if inst.args[0] == inst.args[1] => op.holds(Ordering::Equal).into(),
         Op::CompareInts(op) => op.holds(int(0)?.cmp(&int(1)?)).into(),
         Op::CompareFloats(op) => op.holds(float(0)?.partial_cmp(&float(1)?)?).into(),
         Op::Below => (int(0)?.cast_unsigned() < int(1)?.cast_unsigned()).into(),
@@ -100,7 +103,7 @@ fn takes_one_char(graph: &Graph, args: &[Value]) -> bool {
 }
 
 /// An integer as a value, or none, plus a constant.
-fn base_and_offset(graph: &Graph, value: Value) -> (Option<Value>, i64) {
+pub(super) fn base_and_offset(graph: &Graph, value: Value) -> (Option<Value>, i64) {
     let (mut base, mut offset) = (graph.root(value), 0_i64);
     while let (Op::Int(op @ (BinaryOp::Add | BinaryOp::Sub)), &[left, right]) = (graph[base].op, &graph[base].args[..])
         && let Some(sum) = graph.as_int(right).and_then(|step| op.on_ints(offset, step))

@@ -1,10 +1,12 @@
 //! The passes, and their order.
 
+mod bounds;
 mod branches;
 mod fold;
 mod hoist;
 mod infer;
 mod liveness;
+mod loops;
 mod memory;
 mod numbering;
 mod ownership;

@@ -176,14 +176,21 @@ impl Map {
         Ok(())
     }
 
-    /// Moves integer keys out of the hash table, if enough of the next ones are in use and there is memory for it.
+    /// Moves integer keys out of the hash table, up to the highest power of two of which a quarter are in use.
     #[cold]
     fn extend_dense(&mut self) {
-        let end = (2 * self.len).next_power_of_two();
-        let count = self.sparse.iter().filter(|(key, _)| small_integer(key, end).is_some()).count();
-        if end <= self.dense.len() || 4 * count < end - self.dense.len() {
-            return;
+        let mut by_width = [0_usize; u64::BITS as usize + 1];
+        for key in self.sparse.iter().filter_map(|(key, _)| key.as_int()) {
+            by_width[(u64::BITS - key.leading_zeros()) as usize] += 1;
         }
+        let (in_dense, mut below, mut best) = (self.len - self.sparse.len(), 0, None);
+        for width in 0..=(4 * self.len).ilog2() {
+            below += by_width[width as usize];
+            if by_width[width as usize] > 0 && 4 * (in_dense + below) >= 1 << width {
+                best = Some((1 << width, below));
+            }
+        }
+        let Some((end, count)) = best else { return };
         let Ok(rest) = Table::with_capacity(self.sparse.heap(), self.sparse.len() - count) else { return };
         if self.dense.extend_to(rest.heap(), end).is_ok() {
             std::mem::replace(&mut self.sparse, rest).drain(|(key, value)| match small_integer(&key, end) {
