@@ -9,7 +9,7 @@ use clap::{ValueEnum, value_parser};
 
 use crate::chart::{self, Bar, Panel};
 use crate::corpus::{MAX_DEPTH, Profile, Recipe, Size, Twin};
-use crate::process::{Hakoc, check, command, median_seconds, output};
+use crate::process::{Hakoc, check, command, median_seconds, output, repository};
 use crate::table::Table;
 use crate::workloads::Workload;
 
@@ -42,7 +42,7 @@ pub struct Args {
 enum Race {
     /// Compile a generated program and its twins
     Compile,
-    /// Run the workloads and their twins
+    /// Run the applications, the workloads and their twins
     Run,
 }
 
@@ -54,7 +54,9 @@ pub fn run(args: &Args) -> Result<()> {
         panels.push(race_compilers(&hakoc, args)?);
     }
     if args.only != Some(Race::Compile) {
-        panels.push(race_interpreters(&hakoc, args.rounds.unwrap_or(3))?);
+        let rounds = args.rounds.unwrap_or(3);
+        panels.push(race_programs(&hakoc, "applications", [HAKOC, INTERPRETER, LUA, LUAJIT, NODE], rounds)?);
+        panels.push(race_programs(&hakoc, "workloads", [HAKOC, INTERPRETER, LUA, LUAJIT], rounds)?);
     }
     let Some(path) = &args.chart else { return Ok(()) };
     fs::write(path, chart::svg(&panels).to_string()).with_context(|| format!("cannot write `{}`", path.display()))
@@ -94,32 +96,43 @@ fn race_compilers(hakoc: &Path, args: &Args) -> Result<Panel> {
     Ok(Panel { title, bars: bars(&NAMES, &seconds, FIRST_PEER) })
 }
 
-fn race_interpreters(hakoc: &Path, rounds: u16) -> Result<Panel> {
-    const NAMES: [&str; 3] = ["hakoc", "Lua 5.4", "LuaJIT"];
-    let mut table = Table::new(["workload", "hakoc ms", "Lua 5.4 ms", "LuaJIT ms", "÷ Lua 5.4", "÷ LuaJIT"]);
-    let mut row = |name: &str, [own, lua, luajit]: [f64; 3]| {
-        table.row(
-            name,
-            [milliseconds(own), milliseconds(lua), milliseconds(luajit), ratio(own, lua), ratio(own, luajit)],
-        );
+/// Who runs a program: a name, a command that is hakoc's if it is empty, its flags, and the ending of its file.
+type Runner = (&'static str, &'static str, &'static [&'static str], &'static str);
+
+const HAKOC: Runner = ("hakoc", "", &[], "hako");
+const INTERPRETER: Runner = ("hakoc --jit off", "", &["--jit=off"], "hako");
+const LUA: Runner = ("Lua 5.4", "lua5.4", &[], "lua");
+const LUAJIT: Runner = ("LuaJIT", "luajit", &[], "lua");
+const NODE: Runner = ("Node", "node", &[], "js");
+
+/// The first runner's time is compared with each of the others'.
+fn race_programs<const N: usize>(hakoc: &Path, folder: &str, runners: [Runner; N], rounds: u16) -> Result<Panel> {
+    let (names, ratios) = (runners.map(|runner| runner.0), runners.map(|runner| format!("÷ {}", runner.0)));
+    let mut table = Table::new(["program", "hakoc ms"].into_iter().chain(ratios[1..].iter().map(String::as_str)));
+    let mut row = |name: &str, seconds: [f64; N]| {
+        let others = seconds[1..].iter().map(|&other| ratio(seconds[0], other));
+        table.row(name, std::iter::once(milliseconds(seconds[0])).chain(others));
     };
     let mut results = Vec::new();
-    for workload in Workload::all()? {
-        let (source, twin) = (workload.path("hako"), workload.path("lua"));
-        let mut commands = [command(hakoc, [&source]), command("lua5.4", [&twin]), command("luajit", [&twin])];
-        let expected = fs::read_to_string(workload.path("out"))?;
-        ensure!(output(&mut commands[0])? == expected, "hakoc's output for `{}` is wrong", workload.name);
+    for Workload { name, .. } in Workload::in_folder(folder)? {
+        let path = |ending| repository().join("perf").join(folder).join(format!("{name}.{ending}"));
+        let mut commands = runners.map(|(_, program, flags, ending)| {
+            let mut runner = command(if program.is_empty() { hakoc } else { Path::new(program) }, flags);
+            runner.arg(path(ending));
+            runner
+        });
+        ensure!(output(&mut commands[0])? == fs::read_to_string(path("out"))?, "hakoc's output for `{name}` is wrong");
         let seconds = median_seconds(&mut commands, rounds)?;
-        row(&workload.name, seconds);
+        row(&name, seconds);
         results.push(seconds);
     }
     let mean = |nth: usize| (results.iter().map(|seconds| seconds[nth].ln()).sum::<f64>() / results.len() as f64).exp();
     let means = std::array::from_fn(mean);
     row("geometric mean", means);
 
-    let title = format!("Time to run a workload (geometric mean of {})", results.len());
+    let title = format!("Time to run one of {} {folder} (geometric mean)", results.len());
     println!("{title}\n\n{table}");
-    Ok(Panel { title, bars: bars(&NAMES, &means, 1) })
+    Ok(Panel { title, bars: bars(&names, &means, runners.iter().filter(|runner| runner.1.is_empty()).count()) })
 }
 
 fn bars(names: &[&'static str], seconds: &[f64], first_peer: usize) -> Vec<Bar> {

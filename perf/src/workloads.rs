@@ -1,4 +1,4 @@
-//! The programs in `perf/workloads`, which measure the VM.
+//! The programs that measure the VM: small ones in `perf/workloads`, and whole ones in `perf/applications`.
 
 use std::fs;
 use std::path::PathBuf;
@@ -25,11 +25,16 @@ pub struct Workload {
 impl Workload {
     /// Every workload, by name.
     pub fn all() -> Result<Vec<Self>> {
+        Self::in_folder("workloads")
+    }
+
+    /// Those in a folder of `perf`, by name.
+    pub fn in_folder(folder: &str) -> Result<Vec<Self>> {
         let read = |path: PathBuf| {
             let text = fs::read_to_string(&path).with_context(|| format!("cannot read `{}`", path.display()))?;
             Ok(Self { name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), text })
         };
-        Subject::on_disk(&[folder()])?.entries.into_iter().map(read).collect()
+        Subject::on_disk(&[repository().join("perf").join(folder)])?.entries.into_iter().map(read).collect()
     }
 
     /// The workload at about the largest size that ends within `steps`. Cutting a run short instead would measure
@@ -47,21 +52,12 @@ impl Workload {
         }
         Ok(Self { text: sized(size), name: self.name })
     }
-
-    /// Its file with this ending.
-    pub fn path(&self, ending: &str) -> PathBuf {
-        folder().join(format!("{}.{ending}", self.name))
-    }
 }
 
 fn ends_within(steps: u64, name: &str, text: &str) -> Result<bool> {
     let program = Compiler::new().compile_str(name, text)?;
     let outcome = Vm::new(&program).limits(Limits { steps: Some(steps), ..Limits::default() }).run();
     Ok(!outcome.is_err_and(|error| error.kind == RuntimeErrorKind::StepLimit))
-}
-
-fn folder() -> PathBuf {
-    repository().join("perf/workloads")
 }
 
 #[test]

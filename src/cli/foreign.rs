@@ -34,7 +34,8 @@ const ADVICE: &[(&[&str], &str)] = &[
     (&["repl"], "`hakoc -` runs a program from standard input"),
     (&["macro-*", "expand"], "there are no macros; `--emit ast` prints the syntax tree"),
     (&["load-ny-plugins"], "there are no plugins; import a module with `using`"),
-    (&["jit-*", "allocator-*", "run-task"], "leave it out; `hakoc FILE` runs a program"),
+    (&["jit-*"], "use `--jit auto`, `off` or `always`; `--emit optimized` shows what was compiled"),
+    (&["allocator-*", "run-task"], "leave it out; `hakoc FILE` runs a program"),
 ];
 
 /// Checks the value of `--backend`.

@@ -292,6 +292,4 @@ pub enum Probe {
 pub enum Skip {
     /// `position, limit, text, offset, set`: while the character is in `set`, as for [`Probe::InSet`].
     InSet,
-    /// `position, limit, text, offset, text, offset`: while two characters are equal.
-    Same,
 }

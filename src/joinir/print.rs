@@ -63,7 +63,6 @@ pub(crate) fn print_inst<D: Display>(
         Op::Probe(Probe::Find) => ("probe_find", None),
         Op::Probe(Probe::FindCompare(op)) => ("probe_find ", Some(&op.text())),
         Op::Skip(Skip::InSet) => ("skip_in_set", None),
-        Op::Skip(Skip::Same) => ("skip_same", None),
     };
     f.write_str(mnemonic)?;
     detail.map_or(Ok(()), |detail| detail.fmt(f))?;

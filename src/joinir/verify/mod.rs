@@ -170,7 +170,6 @@ fn takes(op: Op, operands: usize) -> bool {
         Op::SetIndex | Op::Probe(Probe::InSet) => 3..=3,
         Op::Probe(Probe::Compare(_) | Probe::Find) => 4..=4,
         Op::Probe(Probe::FindCompare(_)) | Op::Skip(Skip::InSet) => 5..=5,
-        Op::Skip(Skip::Same) => 6..=6,
         Op::CallName(_) | Op::CallExtern(_) | Op::New(_) | Op::NewArray | Op::NewClosure(_) => 0..=ANY,
         Op::CallMethod(_) | Op::CallValue => 1..=ANY,
         Op::CallParent(_) => 2..=ANY,

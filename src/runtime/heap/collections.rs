@@ -171,13 +171,6 @@ impl<T> HeapVec<T> {
     {
         self.0.dedup();
     }
-
-    /// Moves the items and their storage out.
-    #[inline]
-    pub fn take(&mut self) -> Self {
-        let empty = Self::new(self.heap());
-        std::mem::replace(self, empty)
-    }
 }
 
 impl Heap {

@@ -213,7 +213,6 @@ impl<'a> Selector<'a> {
                 let results = probe::tabulate(Probe::InSet, |_| set.as_constant()).unwrap_or([0; 256]);
                 self.emit(Instr::SkipSet { dst, position, limit, text, table: Box::new(CharTable { index, results }) });
             }
-            Op::Skip(Skip::Same) => self.assign(dst, operands[0]),
         }
         let has_no_result = matches!(
             inst.op,

@@ -1,6 +1,6 @@
 //! Skips, before a loop starts, the trips that would only advance its index.
 //!
-//! Such a trip passes a header `p < limit`, declares characters at `p` and their positions, passes tests on
+//! Such a trip passes a header `p < limit`, declares a character at `p` and its positions, passes tests on
 //! those, and ends with `p = p + 1`. The first trip that might do anything else is run by the loop itself.
 
 use super::shape::{CharSet, ZERO};
@@ -18,22 +18,16 @@ struct Cursor {
     offset: Operand,
 }
 
-/// What the characters must be like for a trip to be idle.
-#[derive(Clone, Copy)]
-enum Idle {
-    InSet(Cursor, CharSet),
-    Same(Cursor, Cursor),
-}
-
 /// The idle way through a body, as far as it has been followed.
 #[derive(Default)]
 struct Trip {
     index: Option<BindingId>,
-    /// Every character that it declares. Each must be part of `idle`, which shows its call to be harmless.
-    cursors: [Option<Cursor>; 2],
+    /// The character that it declares. That must be the one of `idle`, which shows its call to be harmless.
+    cursor: Option<Cursor>,
     /// A position that no test has yet shown to be harmless.
     untested: Option<BindingId>,
-    idle: Option<Idle>,
+    /// The set that a character must be in for a trip to be idle.
+    idle: Option<(Cursor, CharSet)>,
 }
 
 impl LoopWalk<'_, '_> {
@@ -47,25 +41,13 @@ impl LoopWalk<'_, '_> {
     fn emit_skip(&mut self) -> Option<List<Inst>> {
         let repeated = self.cx.function.loops[self.id];
         let trip = self.idle_trip(repeated.body)?;
-        let (index, idle) = (trip.index?, trip.idle?);
-        let scanned = match idle {
-            Idle::InSet(cursor, _) => [cursor; 2],
-            Idle::Same(first, second) => [first, second],
-        };
-        if trip.untested.is_some() || !trip.cursors.iter().flatten().all(|cursor| scanned.contains(cursor)) {
+        let (index, (scanned, set)) = (trip.index?, trip.idle?);
+        if trip.untested.is_some() || trip.cursor.is_some_and(|cursor| cursor != scanned) {
             return None;
         }
         let limit = self.limit(repeated.condition, index, scanned)?;
-        let [first, second] = scanned;
-        let mut operands = [index.into(), limit, first.text, first.offset, second.text, second.offset];
-        let (skip, count) = match idle {
-            Idle::Same(..) => (Skip::Same, 6),
-            Idle::InSet(_, set) => {
-                operands[4] = self.set_operand(set);
-                (Skip::InSet, 5)
-            }
-        };
-        Some(self.emit(Op::Skip(skip), &operands[..count], Some(index), repeated.pos))
+        let operands = [index.into(), limit, scanned.text, scanned.offset, self.set_operand(set)];
+        Some(self.emit(Op::Skip(Skip::InSet), &operands, Some(index), repeated.pos))
     }
 
     fn idle_trip(&mut self, body: Block) -> Option<Trip> {
@@ -121,11 +103,9 @@ impl LoopWalk<'_, '_> {
             return Some(());
         }
         let (index, cursor) = self.cursor(binding)?;
-        if *trip.index.get_or_insert(index) != index {
+        if *trip.index.get_or_insert(index) != index || *trip.cursor.get_or_insert(cursor) != cursor {
             return None;
         }
-        let free = trip.cursors.iter_mut().find(|slot| slot.is_none())?;
-        *free = Some(cursor);
         Some(())
     }
 
@@ -146,39 +126,27 @@ impl LoopWalk<'_, '_> {
     /// Adds that an idle trip needs a condition to hold.
     fn narrow(&self, condition: Condition, trip: &mut Trip) -> Option<()> {
         let cursor = |operand: Operand| Some(self.cursor(operand.as_binding()?)?.1);
-        let needed = if let Ok(class) = self.char_class(condition) {
-            Idle::InSet(cursor(class.character.into())?, class.set)
+        let (scanned, needed) = if let Ok(class) = self.char_class(condition) {
+            (cursor(class.character.into())?, class.set)
         } else {
             let (left, comparison) =
                 self.comparison_of(condition, |binding| self.definition(binding).is_some()).ok()?;
-            if !comparison.stands_alone {
-                return None;
+            let call = self.position_call(left).filter(|_| comparison.stands_alone)?;
+            if trip.untested == Some(left) {
+                trip.untested = None;
             }
-            match self.position_call(left) {
-                Some(call) => {
-                    if trip.untested == Some(left) {
-                        trip.untested = None;
-                    }
-                    Idle::InSet(cursor(call.needle)?, self.found_set(call, comparison)?.inverted_if(condition.negated))
-                }
-                None if comparison.op.inverted_if(condition.negated) == CompareOp::Eq => {
-                    Idle::Same(cursor(left.into())?, cursor(comparison.right)?)
-                }
-                None => return None,
-            }
+            (cursor(call.needle)?, self.found_set(call, comparison)?.inverted_if(condition.negated))
         };
-        trip.idle = Some(match (trip.idle, needed) {
-            (None, _) => needed,
-            (Some(Idle::InSet(before, set)), Idle::InSet(cursor, more)) if before == cursor => {
-                Idle::InSet(cursor, CharSet(set.0 & more.0))
-            }
-            _ => return None,
-        });
+        trip.idle = match trip.idle {
+            None => Some((scanned, needed)),
+            Some((before, set)) if before == scanned => Some((scanned, CharSet(set.0 & needed.0))),
+            Some(_) => return None,
+        };
         Some(())
     }
 
-    /// The bound that a header puts on the index, or the largest integer if a scanned text's end is the only one.
-    fn limit(&mut self, header: Condition, index: BindingId, scanned: [Cursor; 2]) -> Option<Operand> {
+    /// The bound that a header puts on the index, or the largest integer if the scanned text's end is the only one.
+    fn limit(&mut self, header: Condition, index: BindingId, scanned: Cursor) -> Option<Operand> {
         let unbounded = Constant::int(i64::MAX, self.cx.symbols).into();
         let function = &*self.cx.function;
         let (ConditionKind::Test(setup, value, _), false) = (header.kind, header.negated) else { return None };
@@ -197,7 +165,7 @@ impl LoopWalk<'_, '_> {
             return None;
         };
         let is_plain = matches!(function.nodes[setup], [Node::Run(run)] if run.len() == 2);
-        (is_plain && scanned.contains(&Cursor { text, offset: ZERO.into() })).then_some(unbounded)
+        (is_plain && scanned == Cursor { text, offset: ZERO.into() }).then_some(unbounded)
     }
 
     fn is_invariant(&self, operand: Operand) -> bool {
