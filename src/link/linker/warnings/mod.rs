@@ -59,6 +59,8 @@ struct Name {
     last_use: Option<(Use, Meaning)>,
     /// The receiver and the number of arguments of its last call that was without fault.
     sound_call: Option<(Receiver, u32)>,
+    /// The last box that was found to have it as a field.
+    field_of: Option<BoxId>,
     /// Whether it is a field that a write may add to a box.
     is_written_from_outside: bool,
 }

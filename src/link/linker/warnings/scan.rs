@@ -271,8 +271,14 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn has_field(&self, id: BoxId, name: Symbol) -> bool {
-        self.declared(name).is_some_and(|name| self.function.program.boxes.field(id, name).is_some())
+    #[inline(always)]
+    fn has_field(&mut self, id: BoxId, name: Symbol) -> bool {
+        if self.names[name.index()].field_of == Some(id) {
+            return true;
+        }
+        let has_it = self.declared(name).is_some_and(|name| self.function.program.boxes.field(id, name).is_some());
+        self.names[name.index()].field_of = has_it.then_some(id);
+        has_it
     }
 
     fn field_read(&mut self, name: Symbol, inst: &'a Inst) -> Option<Fault> {
