@@ -26,6 +26,7 @@ mod modules;
 mod native;
 #[cfg(feature = "native")]
 mod optimize;
+mod profile;
 mod resolve;
 mod runtime;
 mod syntax;
@@ -36,6 +37,7 @@ pub use driver::{Bundle, Compiler, Declared, Input, Observer, Options, Route, St
 pub use embed::{Compilation, Interrupter, Jit, Limits, RuntimeError, StackFrame, Test, Value, Vm};
 pub use link::Program;
 pub use modules::{FileSystem, MemorySources, Sources};
+pub use profile::{BaselineError, Comparison, Cost, Costs, CpuProfile, HeapProfile};
 pub use runtime::RuntimeErrorKind;
 
 #[cfg(doctest)]

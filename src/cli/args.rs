@@ -11,6 +11,7 @@ use super::input::STANDARD_INPUT;
 const ACTIONS: &str = "Instead of running";
 const COMPILING: &str = "Compiling";
 const RUNNING: &str = "Running";
+const MEASURING: &str = "Measuring a run";
 const REPORTS: &str = "Reports";
 const COMPATIBILITY: &str = "For scripts that call `hakorune`";
 
@@ -21,6 +22,8 @@ const COMPATIBILITY: &str = "For scripts that call `hakorune`";
 #[command(group(ArgGroup::new("action").args(["emit", "explain", "dump_ast", "dump_mir", "emit_mir_json", "emit_exe"])))]
 #[command(group(ArgGroup::new("json").args(["json_file", "ny_parser_pipe", "mir_json_file"]).multiple(true)))]
 #[command(group(ArgGroup::new("checking").args(["check", "verify"]).multiple(true)))]
+#[command(group(ArgGroup::new("measure").args(["cpu_profile", "heap_profile", "gate"])
+    .conflicts_with_all(["action", "check", "verify", "run_tests"])))]
 pub struct Args {
     /// The program, or `-` for standard input; with --check, --verify, --explain or --run-tests, any files and folders
     #[arg(value_name = "PATH", required_unless_present_any = ["json", "program_args"])]
@@ -112,6 +115,22 @@ pub struct Args {
     /// When to compile for the machine: what is hot; never; or as early as possible, for tests
     #[arg(long, value_name = "WHEN", value_enum, default_value_t, help_heading = RUNNING)]
     jit: JitName,
+
+    /// Sample the call stacks, and write them folded, or as a flame graph if OUT ends in `.svg`
+    #[arg(long, value_name = "OUT", help_heading = MEASURING)]
+    pub cpu_profile: Option<PathBuf>,
+
+    /// Record the allocations, and write them as DHAT's JSON
+    #[arg(long, value_name = "OUT", help_heading = MEASURING)]
+    pub heap_profile: Option<PathBuf>,
+
+    /// Count the costs, and fail if one is over 2% above the baseline's
+    #[arg(long, value_name = "BASELINE", conflicts_with = "max_steps", help_heading = MEASURING)]
+    pub gate: Option<PathBuf>,
+
+    /// Make the costs the gate's baseline
+    #[arg(long, requires = "gate", help_heading = MEASURING)]
+    pub accept: bool,
 
     /// The format of errors and reports
     #[arg(long, value_enum, default_value_t, help_heading = REPORTS)]
@@ -207,7 +226,8 @@ impl Args {
 
     /// Every file that the command is asked to write, the depfile last.
     pub fn outputs(&self) -> Vec<&Path> {
-        [&self.emit_mir_json, &self.emit_exe, &self.dep_info].into_iter().flatten().map(PathBuf::as_path).collect()
+        let named = [&self.emit_mir_json, &self.emit_exe, &self.cpu_profile, &self.heap_profile].into_iter().flatten();
+        named.chain(self.gate.iter().filter(|_| self.accept)).chain(&self.dep_info).map(PathBuf::as_path).collect()
     }
 
     pub fn jit(&self) -> Jit {

@@ -25,6 +25,12 @@ pub enum Failure {
     Output(io::Error),
     #[error("cannot read the program in this executable: {0}")]
     Bundle(io::Error),
+    #[error("cannot start the thread that takes samples: {0}")]
+    Sampler(io::Error),
+    #[error("there is no baseline `{}`; `--accept` writes one", .0.display())]
+    NoBaseline(PathBuf),
+    #[error("the program exited with {0}, and the gate takes only a run that exits with 0")]
+    GatedRun(u8),
     #[error("the argument {0:?} is not UTF-8")]
     Argument(OsString),
     #[error("there are warnings, and --deny-warnings is given")]

@@ -24,7 +24,8 @@ const ADVICE: &[(&[&str], &str)] = &[
     (&["no-optimize"], "`--no-promote` turns the promotion of loop tests off"),
     (&["debug-fuel"], "the parser needs no fuel; `--max-steps N` limits a run"),
     (&["gc"], "cycles are always collected; `--max-memory SIZE` limits the heap"),
-    (&["verbose", "vm-stats*", "benchmark", "iterations"], "`--time-passes` times the compiler's stages"),
+    (&["vm-stats*", "benchmark", "iterations"], "`--cpu-profile OUT` and `--gate BASELINE` measure a run"),
+    (&["verbose"], "`--time-passes` times the compiler's stages"),
     (&["test-entry", "test-return"], "`--run-tests` runs only the tests, and exits with 1 if one fails"),
     (&["stage3", "using"], "leave it out, as that syntax is always on"),
     (

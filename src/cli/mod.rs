@@ -9,6 +9,7 @@ mod foreign;
 mod huge_heap;
 mod input;
 mod listing;
+mod measuring;
 mod output;
 mod replace;
 mod script;
@@ -168,7 +169,7 @@ fn run(program: &Program, args: &Args) -> Result<u8, Failure> {
     }
     let vm =
         Vm::new(program).output(io::stdout().lock()).flush_lines(io::stdout().is_terminal()).error_output(io::stderr());
-    let vm = with_access(vm, args);
+    let (vm, baseline) = measuring::prepare(with_access(vm, args), args)?;
     let mut vm = ManuallyDrop::new(if args.emit().is_some() { vm.keep_compilations() } else { vm });
     #[cfg(unix)]
     signals::forward_to(vm.interrupter());
@@ -181,8 +182,10 @@ fn run(program: &Program, args: &Args) -> Result<u8, Failure> {
         })
     };
     let listed = replace::fill(io::stdout().lock(), &listing);
+    let profiled = measuring::write_profile(&vm, args);
     let code = outcome?;
-    listed.map(|()| code).map_err(Failure::Output)
+    listed.map_err(Failure::Output).and(profiled)?;
+    measuring::judge(&vm, args, baseline, code)
 }
 
 /// Gives a VM the arguments, the limits and the grants of the command line.

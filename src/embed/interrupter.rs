@@ -1,7 +1,8 @@
 //! Stopping a VM from outside.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::runtime::Signals;
 
 /// Stops a [`Vm`](super::Vm) from any thread, or from a signal handler.
 ///
@@ -14,12 +15,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Interrupter(pub(super) Arc<AtomicBool>);
+pub struct Interrupter(pub(super) Arc<Signals>);
 
 impl Interrupter {
     /// Ends the call that is under way, or else the next one, with
     /// [`RuntimeErrorKind::Interrupted`](crate::RuntimeErrorKind::Interrupted). It only sets a flag.
     pub fn interrupt(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.0.interrupt();
     }
 }

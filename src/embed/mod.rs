@@ -4,6 +4,7 @@ mod error;
 mod host;
 mod interrupter;
 mod jit;
+mod profiling;
 mod testing;
 mod value;
 
@@ -11,7 +12,6 @@ use std::cell::RefCell;
 use std::fmt;
 use std::io::{BufWriter, Write};
 use std::rc::Rc;
-use std::sync::atomic::Ordering;
 
 pub use error::{RuntimeError, StackFrame};
 pub use interrupter::Interrupter;
@@ -21,6 +21,7 @@ pub use value::Value;
 
 use self::host::Surroundings;
 use self::jit::Tiering;
+use self::profiling::Profiler;
 use self::value::Export;
 use crate::base::{FileId, did_you_mean};
 use crate::link::{Effects, Item, Program};
@@ -62,6 +63,7 @@ pub struct Vm<'h> {
     host: Surroundings<'h>,
     interpreter: Interpreter,
     tiering: Tiering,
+    profiler: Profiler,
     /// After the interpreter, which holds its values. Native code has its address.
     runtime: Rc<Runtime>,
     /// Whether the static boxes have run their initialisers.
@@ -74,7 +76,15 @@ impl<'h> Vm<'h> {
         let runtime = Rc::new(Runtime::new(program, Limits::default().call_depth));
         let mut tiering = Tiering::default();
         let (host, interpreter) = (Surroundings::default(), Interpreter::new(&runtime, tiering.restart(&runtime)));
-        Self { program: program.clone(), host, interpreter, tiering, runtime, is_started: false }
+        Self {
+            program: program.clone(),
+            host,
+            interpreter,
+            tiering,
+            profiler: Profiler::None,
+            runtime,
+            is_started: false,
+        }
     }
 
     /// Sends what the program prints to `output`. It is buffered, and flushed whenever the host gets control.
@@ -151,7 +161,8 @@ impl<'h> Vm<'h> {
 
     /// Drops the bytecode and the native code, which depend on the limits, the host's functions and the tier.
     fn without_code(mut self) -> Self {
-        self.interpreter.forget_code(&self.runtime, self.tiering.restart(&self.runtime));
+        let tier = self.tiering.restart(&self.runtime).filter(|_| !self.profiler.needs_interpreter());
+        self.interpreter.forget_code(&self.runtime, tier);
         self
     }
 
@@ -174,7 +185,7 @@ impl<'h> Vm<'h> {
 
     /// A handle with which another thread can stop this VM.
     pub fn interrupter(&self) -> Interrupter {
-        Interrupter(self.runtime.meter.is_interrupted.clone())
+        Interrupter(self.runtime.meter.signals.clone())
     }
 
     /// The bytes that the VM holds from the system for the program's values, frames and native code.
@@ -245,7 +256,7 @@ impl<'h> Vm<'h> {
         };
         outcome.map_err(|failure| {
             if failure.kind == RuntimeErrorKind::Interrupted {
-                self.runtime.meter.is_interrupted.store(false, Ordering::Relaxed);
+                self.runtime.meter.signals.clear_interrupt();
             }
             RuntimeError::new(*failure, self.runtime.program())
         })

@@ -225,8 +225,11 @@ impl<'a> Function<'a> {
 
     /// Describes a position in this function, unless the program came without source.
     pub fn locate(&self, pos: Pos) -> Option<Location> {
-        let source = self.program.sources[..self.program.source_count].get(self.def.file.index())?;
-        Some(Locator::default().locate(source, pos))
+        Some(Locator::default().locate(self.source()?, pos))
+    }
+
+    pub(crate) fn source(&self) -> Option<&'a Source> {
+        self.program.sources[..self.program.source_count].get(self.def.file.index())
     }
 
     /// The lambda that a `NewClosure` in this function creates.

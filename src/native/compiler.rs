@@ -11,6 +11,7 @@ use cranelift_frontend::FunctionBuilderContext;
 use super::lower::{Attachments, lower, lower_detour};
 use super::machine::Addresses;
 use crate::base::cores::Home;
+use crate::link::FunctionId;
 use crate::optimize::ir::Graph;
 use crate::optimize::{Hoisting, optimize};
 
@@ -20,6 +21,8 @@ pub(super) struct Job {
     pub addresses: Addresses,
     /// The address of the code's count of misses.
     pub misses: usize,
+    /// The unit's function, if the code is to take samples.
+    pub sampled_function: Option<FunctionId>,
 }
 
 pub(super) struct Output {

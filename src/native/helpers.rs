@@ -124,6 +124,15 @@ pub(super) unsafe extern "C" fn release(_: &Machine, _: NonNull<Record>, cell: u
     cell
 }
 
+/// Takes the samples that are due, for code of a function. The record has its parent.
+pub(super) unsafe extern "C" fn sample(machine: &Machine, record: NonNull<Record>, function: u64) -> u64 {
+    // SAFETY: the module's contract.
+    unsafe {
+        let caller = record.as_ref().parent.unwrap_unchecked();
+        machine.call_out(caller, |running| Ok(running.take_samples(Some(nth(function as usize))))).is_some().into()
+    }
+}
+
 /// Does the operation of the record's site, and takes the counts of its operands.
 pub(super) unsafe extern "C" fn perform(record: NonNull<Record>, _: u64) -> u64 {
     // SAFETY: the module's contract. The operands are read anew after each step that may change them.

@@ -17,7 +17,7 @@ use super::pages::Pages;
 use super::record::Code;
 use crate::link::FunctionId;
 use crate::optimize::{Facts, Flow, Hoisting, Unit, build, print};
-use crate::runtime::{Outcome, Runtime};
+use crate::runtime::{Measure, Outcome, Runtime};
 use crate::vm::bytecode::{Header, Reg};
 use crate::vm::{Running, Tier};
 
@@ -168,8 +168,13 @@ impl Native {
         let history = state.units.entry(unit).or_default();
         let trusts_feedback = history.versions < MAX_GUESSING_VERSIONS;
         history.versions += 1;
-        let facts = Facts { runtime: &self.runtime, code: &running.code(), states_change, trusts_feedback };
-        let Some(built) = build(facts, unit) else { return history.is_refused = true };
+        let first_position = (self.runtime.meter.measure.get() == Measure::Time).then(|| running.next_position());
+        let built = build(
+            Facts { runtime: &self.runtime, code: &running.code(), states_change, trusts_feedback, first_position },
+            unit,
+        );
+        let Some(built) = built else { return history.is_refused = true };
+        running.add_positions(built.positions);
 
         let misses = Rc::new(Misses { unit, count: Cell::new(0), hoisted: Cell::new(0) });
         let mut job = Job {
@@ -177,6 +182,7 @@ impl Native {
             hoisting: if trusts_feedback { history.hoisting } else { Hoisting::None },
             addresses: self.machine().addresses(self.settings.failing_guards.is_some()),
             misses: Rc::as_ptr(&misses).expose_provenance(),
+            sampled_function: first_position.map(|_| unit.function),
         };
         let version = Version { arguments: built.arguments.into(), misses };
         let output = match state.backend.as_mut().unwrap_or(&mut Backend::Missing) {
@@ -188,7 +194,7 @@ impl Native {
                 let mut clif = String::new();
                 let output = compiler.compile(&mut job, |function| clif = function.to_string());
                 let optimized = print(&job.graph, &built.literals, &self.runtime).to_string();
-                self.listings.borrow_mut().push(Listing { title: self.title(facts, unit), optimized, clif });
+                self.listings.borrow_mut().push(Listing { title: self.title(running, unit), optimized, clif });
                 output
             }
             Backend::Here(compiler) => compiler.compile(&mut job, |_| {}),
@@ -197,10 +203,11 @@ impl Native {
         self.install(state, version, output);
     }
 
-    fn title(&self, facts: Facts, unit: Unit) -> String {
+    fn title(&self, running: &Running, unit: Unit) -> String {
         let function = self.runtime.program().function(unit.function);
-        let start = facts.code.observed(unit.function).and_then(|body| body.tick(unit.header));
-        match start.and_then(|pc| function.locate(facts.code.origin(pc).pos)) {
+        let code = running.code();
+        let start = code.observed(unit.function).and_then(|body| body.tick(unit.header));
+        match start.and_then(|pc| function.locate(code.origin(pc).pos)) {
             _ if unit.header == Header::ENTRY => format!("fn {}", function.name()),
             Some(location) => format!("loop at line {} of {}", location.line, function.name()),
             None => format!("loop of {}", function.name()),

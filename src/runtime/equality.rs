@@ -23,7 +23,9 @@ fn equal_by_content(runtime: &Runtime, left: &Val, right: &Val) -> Result<bool, 
         return Ok(first == second);
     }
     if is_data(left) {
-        return equal_fields(runtime, left, right);
+        // An engine does a comparison again that could not get memory at once.
+        let steps = runtime.meter.steps_left.get();
+        return equal_fields(runtime, left, right).inspect_err(|_| runtime.meter.steps_left.set(steps));
     }
     Ok(numeric_order(left, right) == Some(Ordering::Equal))
 }

@@ -99,7 +99,7 @@ impl Context<'_> {
     }
 
     pub(super) fn resolve_method(self, mut name: Symbol, args: &mut [Val]) -> Outcome<Target> {
-        for _ in 0..=self.call_depth.get() {
+        for hops in 0..=self.call_depth.get() {
             let receiver = args[0].clone();
             let Some(object) = receiver.as_object() else { return Ok(Target::Library(name)) };
             if name == known::FINI && args.len() == 1 && receiver.is(Kind::Instance) {
@@ -115,7 +115,8 @@ impl Context<'_> {
             match self.method(object.class(), name) {
                 Some(Method::Function(function)) => return Ok(Target::Found(Resolved::Function(function))),
                 Some(Method::Delegate { field, method }) => {
-                    self.meter.spend(1)?;
+                    // The first is part of the call, as it is for an engine that follows it by itself.
+                    self.meter.spend(u64::from(hops > 0))?;
                     (args[0], name) = (self.get_field(&receiver, field)?, method);
                 }
                 None if self.field(object.class(), name).is_none() => return Ok(Target::Library(name)),

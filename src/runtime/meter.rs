@@ -2,24 +2,38 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::failure::Stop;
+use super::signals::Signals;
 
 /// A built-in takes a step for this many bytes that it copies, compares or searches.
 const BYTES_PER_STEP: usize = 256;
 /// An element of a collection counts as this many bytes.
 const ELEMENT_BYTES: usize = 16;
 
+/// What an engine's code has to measure.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Measure {
+    Nothing,
+    Time,
+    Work,
+}
+
 pub(crate) struct Meter {
     pub limit: Cell<Option<u64>>,
     pub steps_left: Cell<u64>,
-    pub is_interrupted: Arc<AtomicBool>,
+    pub signals: Arc<Signals>,
+    pub measure: Cell<Measure>,
 }
 
 impl Default for Meter {
     fn default() -> Self {
-        Self { limit: Cell::new(None), steps_left: Cell::new(u64::MAX), is_interrupted: Arc::default() }
+        Self {
+            limit: Cell::new(None),
+            steps_left: Cell::new(u64::MAX),
+            signals: Arc::default(),
+            measure: Cell::new(Measure::Nothing),
+        }
     }
 }
 
@@ -66,6 +80,6 @@ impl Meter {
 
     #[inline(always)]
     pub fn poll(&self) -> Result<(), Stop> {
-        if self.is_interrupted.load(Ordering::Relaxed) { Err(Stop::Interrupted) } else { Ok(()) }
+        if self.signals.is_interrupted() { Err(Stop::Interrupted) } else { Ok(()) }
     }
 }

@@ -16,6 +16,7 @@ mod meter;
 pub(crate) mod operators;
 pub(crate) mod probe;
 pub(crate) mod quick;
+mod signals;
 mod state;
 mod types;
 
@@ -24,7 +25,9 @@ pub(crate) use context::{Context, Engine, Host, STACK_RED_ZONE, Stream};
 pub(crate) use equality::equal;
 pub use failure::RuntimeErrorKind;
 pub(crate) use failure::{Failure, Outcome, Stop, Trace, fail};
-pub(crate) use heap::{Heap, HeapVec, Map, Reservation, StaleValues, Val, layout};
+pub(crate) use heap::{BlockWatcher, Heap, HeapVec, Map, Reservation, StaleValues, Val, layout};
 pub(crate) use members::Resolved;
+pub(crate) use meter::{Measure, Meter};
+pub(crate) use signals::{INTERRUPT, Position, Signals};
 pub(crate) use state::Runtime;
 pub(crate) use types::Types;

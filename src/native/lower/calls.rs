@@ -49,6 +49,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn give_back(&mut self, result: Value) {
+        if self.sampled_function.is_some() {
+            self.poll(None);
+        }
         let (caller, head, body) = (self.caller(), self.head(result), self.storable_body(result));
         self.store(body, caller, offset_of!(Record, result));
         self.builder.ins().return_(&[head]);

@@ -1,12 +1,12 @@
 //! Guards, the checks of limits, and the blocks in which code leaves. Guards with the same exit share one.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8, I64};
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 
+use super::Lowering;
 use super::calls::ARGS;
 use super::values::Held;
-use super::{Lowering, TRUSTED};
 use crate::native::exits::{self, Saved};
 use crate::optimize::ir::{Cause, Exit, Graph, Op, Value};
 
@@ -33,11 +33,8 @@ impl Lowering<'_> {
     pub(super) fn limit(&mut self, inst: Value) -> Held {
         match self.graph[inst].op {
             Op::Poll => {
-                let address = self.word(self.addresses.is_interrupted);
-                let is_interrupted = self.builder.ins().atomic_load(I8, TRUSTED, address);
-                let (exit, next) = (self.exit_of(inst), self.new_block());
-                self.branch(is_interrupted, exit, next);
-                self.builder.switch_to_block(next);
+                let exit = self.exit_of(inst);
+                self.poll(Some(exit));
             }
             Op::CheckStack => {
                 let (address, end) = (self.word(self.addresses.stack_limit), self.builder.ins().get_stack_pointer(I64));

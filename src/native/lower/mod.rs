@@ -8,6 +8,7 @@ mod division;
 mod exits;
 mod maps;
 mod objects;
+mod sampling;
 mod strings;
 mod types;
 mod values;
@@ -28,7 +29,9 @@ use super::exits::Exit;
 use super::machine::Addresses;
 use super::record::{Record, Site};
 use crate::base::index_of;
+use crate::link::FunctionId;
 use crate::optimize::ir::{self as graph, BlockId, Cfg, End, Graph, Op, Value};
+use crate::runtime::Position;
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
@@ -57,6 +60,11 @@ struct Lowering<'a> {
     /// The caller's record. Code that makes calls has it in its own, which spares a register.
     caller: Option<ir::Value>,
     is_cold: bool,
+    /// The unit's function, if the code takes samples.
+    sampled_function: Option<FunctionId>,
+    /// The position that the code is known to have published, and whether it is instead sure to be another function's.
+    position: Option<Position>,
+    is_position_foreign: bool,
     /// By value: whether it is likely to be new, and so to be freed by its release.
     is_fresh: Vec<bool>,
 }
@@ -85,6 +93,9 @@ pub(super) fn lower(
         record_bytes: size_of::<Record>(),
         caller: None,
         is_cold: false,
+        sampled_function: job.sampled_function,
+        position: None,
+        is_position_foreign: true,
         is_fresh: counts::fresh_values(graph, &cfg),
     };
     cfg.order.iter().for_each(|&block| lowering.declare(block));
@@ -129,9 +140,14 @@ impl Lowering<'_> {
         if id != graph.entry() {
             self.builder.switch_to_block(self.block(id));
         }
-        for &value in &graph[id].insts {
+        self.position = None;
+        for (index, &value) in graph[id].insts.iter().enumerate() {
+            self.publish_position(&graph[id].insts[index..]);
             self.fail_at_random(value);
             self.held[index_of(value)] = self.inst(value);
+            if graph[value].op.is_call() {
+                (self.position, self.is_position_foreign) = (None, true);
+            }
         }
         match graph[id].end {
             End::Unreachable => {}

@@ -33,7 +33,9 @@ impl Flow {
         let (mut edges, mut size, mut warm_size) = (Vec::new(), 0, 0);
         for pc in range.clone() {
             let (Some(site), instr) = (code.site(pc), &code.instrs()[pc]) else { continue };
-            warm_size += usize::from(site.count.get() > 0 && !matches!(instr, Instr::Jump { .. } | Instr::Move { .. }));
+            warm_size += usize::from(
+                site.count.get() > 0 && !matches!(instr, Instr::Jump { .. } | Instr::Move { .. } | Instr::Poll {}),
+            );
             instr.visit(|field| {
                 size += 1;
                 if let Field::Label(label) = field {

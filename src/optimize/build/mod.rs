@@ -11,6 +11,7 @@ mod library;
 mod members;
 mod operators;
 mod paths;
+mod positions;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -21,10 +22,11 @@ pub(crate) use flow::{Flow, MAX_REGISTERS};
 use rustc_hash::FxHashMap;
 
 use self::paths::Path;
+use self::positions::Positions;
 use super::ir::{BlockId, Cause, Graph, Inst, Op, Type, Value};
 use crate::base::index_of;
 use crate::link::{FunctionId, Kind};
-use crate::runtime::{Runtime, State, Types, Val};
+use crate::runtime::{Position, Runtime, State, Types, Val};
 use crate::syntax::BoxKind;
 use crate::vm::FrameLayout;
 use crate::vm::bytecode::{Code, Header, Observed, Reg, Site};
@@ -48,6 +50,8 @@ pub(crate) struct Facts<'a> {
     pub states_change: bool,
     /// If not, the feedback only picks the fast paths, and no guess leads to an exit.
     pub trusts_feedback: bool,
+    /// The number for the first of the unit's positions, if it is to have any.
+    pub first_position: Option<Position>,
 }
 
 /// The values of a graph's constants that are on the heap, or are strings.
@@ -58,6 +62,8 @@ pub(crate) struct Built {
     pub literals: Literals,
     /// The registers whose values are the unit's arguments.
     pub arguments: Vec<Reg>,
+    /// For each position, the instructions that its inlined calls are at.
+    pub positions: Vec<Vec<usize>>,
 }
 
 /// `None` if the unit has to stay in the interpreter.
@@ -80,11 +86,17 @@ pub(crate) fn build(facts: Facts, unit: Unit) -> Option<Built> {
         checkpoint: None,
         misses: None,
         inlined_size: 0,
+        positions: Positions::default(),
     };
     let arguments = builder.take_arguments(unit.header);
     builder.run_frame();
     let size: usize = builder.graph.insts.values().map(|inst| 1 + inst.args.len()).sum();
-    (size <= MAX_GRAPH_SIZE).then_some(Built { graph: builder.graph, literals: builder.literals, arguments })
+    (size <= MAX_GRAPH_SIZE).then_some(Built {
+        graph: builder.graph,
+        literals: builder.literals,
+        positions: builder.positions.calls,
+        arguments,
+    })
 }
 
 struct Builder<'a> {
@@ -103,6 +115,7 @@ struct Builder<'a> {
     /// While another way to do the instruction is left, guards branch to that. These are their branches so far.
     misses: Option<Vec<Path>>,
     inlined_size: usize,
+    positions: Positions,
 }
 
 /// One call of a function, as it is being translated.
@@ -203,7 +216,8 @@ impl<'a> Builder<'a> {
     }
 
     fn emit(&mut self, op: Op, args: &[Value], ty: impl Into<Type>) -> Value {
-        let value = self.graph.append(self.block, Inst::new(op, args, ty));
+        let inst = Inst { position: self.position(), ..Inst::new(op, args, ty) };
+        let value = self.graph.append(self.block, inst);
         if !op.writes().is_empty() {
             self.checkpoint = None;
         }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Made, Op, Regions, Type};
 use crate::base::{index_of, nth};
 use crate::runtime::layout::Words;
-use crate::runtime::{Types, Val};
+use crate::runtime::{Position, Types, Val};
 use crate::vm::FrameLayout;
 use crate::vm::bytecode::Operation;
 
@@ -37,6 +37,8 @@ pub(crate) struct Inst {
     pub args: Vec<Value>,
     pub ty: Type,
     pub exit: Option<Exit>,
+    /// Its line and the calls that it is inlined in, if a CPU profile needs them.
+    pub position: Option<Position>,
 }
 
 /// The way out of compiled code, if an instruction cannot go on.
@@ -119,7 +121,7 @@ impl End {
 
 impl Inst {
     pub fn new(op: Op, args: &[Value], ty: impl Into<Type>) -> Self {
-        Self { op, args: args.to_vec(), ty: ty.into(), exit: None }
+        Self { op, args: args.to_vec(), ty: ty.into(), exit: None, position: None }
     }
 
     pub fn snapshot(&self) -> Option<Value> {

@@ -18,7 +18,7 @@ pub(super) enum Folded {
 
 pub(super) fn fold(graph: &mut Graph, value: Value) -> Folded {
     if let Some(simpler) = reduce(graph, value) {
-        graph[value] = simpler;
+        graph[value] = Inst { position: graph[value].position, ..simpler };
     }
     if let Some(constant) = evaluate(graph, &graph[value]) {
         return Folded::Same(graph.plain(constant));

@@ -29,7 +29,7 @@ mod value;
 
 use std::cell::{Cell, OnceCell};
 use std::ptr::NonNull;
-use std::rc::Weak;
+use std::rc::{Rc, Weak};
 
 pub(crate) use array::Array;
 pub(crate) use collections::{HeapMap, HeapVec};
@@ -41,6 +41,7 @@ pub(crate) use value::Val;
 
 use self::annex::Annexes;
 use self::block::Header;
+pub(crate) use self::pages::BlockWatcher;
 use self::pages::{MAX_SMALL_BYTES, Pages};
 use super::failure::Stop;
 
@@ -109,6 +110,16 @@ impl Heap {
         self.is_checked.set(is_checked);
     }
 
+    /// Has every block from now on reported. Each is then taken from the system on its own.
+    pub fn set_watcher(&self, watcher: Option<Rc<dyn BlockWatcher>>) {
+        self.pages.release_empty();
+        self.pages.watcher.replace(watcher);
+    }
+
+    fn is_watched(&self) -> bool {
+        self.pages.watcher.borrow().is_some()
+    }
+
     pub fn set_stale_values(&self, holder: Weak<dyn StaleValues>) {
         self.stale.get_or_init(|| holder);
     }
@@ -128,6 +139,15 @@ impl Heap {
     #[inline]
     pub fn take_large_bytes(&self) -> usize {
         self.large_bytes.take()
+    }
+
+    /// Does an engine's own work, whose blocks are no copying of the program's.
+    #[inline(always)]
+    pub fn uncharged<T>(&self, action: impl FnOnce() -> T) -> T {
+        let before = self.large_bytes.get();
+        let result = action();
+        self.large_bytes.set(before);
+        result
     }
 
     /// Lets go of the values that only stale registers hold.
@@ -168,7 +188,7 @@ impl Heap {
     #[cold]
     #[inline(never)]
     fn grow(&self, bytes: usize) -> Result<NonNull<Header>, Stop> {
-        let is_alone = bytes > MAX_SMALL_BYTES || self.is_checked.get();
+        let is_alone = bytes > MAX_SMALL_BYTES || self.is_checked.get() || self.is_watched();
         let page_bytes = self.pages.next_page_bytes(bytes, is_alone);
         let room = self.make_room(page_bytes);
         // Making room may have freed a block of this size.

@@ -4,9 +4,10 @@
 //! to the system, which is what lets memory pass from one size to another.
 
 use std::alloc::{self, Layout};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 use std::ptr::NonNull;
+use std::rc::Rc;
 
 use super::block::{ALIGN, Flags, Header};
 use crate::base::huge_pages;
@@ -76,6 +77,12 @@ struct Class {
     held: Cell<usize>,
 }
 
+/// Hears of each block that has a page to itself, by a number that no other block has meanwhile.
+pub(crate) trait BlockWatcher {
+    fn allocated(&self, address: usize, bytes: usize);
+    fn freed(&self, address: usize);
+}
+
 pub(super) struct Pages {
     /// By size, in units of [`ALIGN`].
     classes: [Class; CLASSES],
@@ -85,12 +92,13 @@ pub(super) struct Pages {
     spare_count: Cell<usize>,
     held: Cell<usize>,
     used: Cell<usize>,
+    pub watcher: RefCell<Option<Rc<dyn BlockWatcher>>>,
 }
 
 impl Default for Pages {
     fn default() -> Self {
-        let (all, spare, spare_count, held, used) = Default::default();
-        Self { classes: std::array::from_fn(|_| Class::default()), all, spare, spare_count, held, used }
+        let (all, spare, spare_count, held, used, watcher) = Default::default();
+        Self { classes: std::array::from_fn(|_| Class::default()), all, spare, spare_count, held, used, watcher }
     }
 }
 
@@ -177,6 +185,7 @@ impl Pages {
         let blocks = if is_alone { 1 } else { (page_bytes - size_of::<Page>()) / block_bytes };
         assert!(blocks > 0 && size_of::<Page>() + blocks * block_bytes <= page_bytes && is_alone == (blocks == 1));
         let page = self.obtain(page_bytes)?;
+        self.report(|watcher| watcher.allocated(page.addr().get(), block_bytes));
         // SAFETY: the memory has room for the page's head and for its blocks, as was just asserted.
         unsafe {
             let (free, uses, links, next_postponed) = Default::default();
@@ -205,6 +214,12 @@ impl Pages {
                 self.make_current(class, Some(page));
             }
             self.take_from(page)
+        }
+    }
+
+    fn report(&self, event: impl FnOnce(&dyn BlockWatcher)) {
+        if let Some(watcher) = self.watcher.borrow().as_deref() {
+            event(watcher);
         }
     }
 
@@ -243,6 +258,8 @@ impl Pages {
             link(&self.all, moved.unwrap_or(old), List::All);
             let page = moved?.as_ptr();
             huge_pages::use_for_block(page.cast(), page_bytes);
+            self.report(|watcher| watcher.freed(old.addr().get()));
+            self.report(|watcher| watcher.allocated(page.addr(), page_bytes - size_of::<Page>()));
             self.held.set(self.held.get() - old_bytes + page_bytes);
             self.used.set(self.used.get() - old_bytes + page_bytes);
             ((*page).bytes, (*page).block_bytes) = (page_bytes, page_bytes - size_of::<Page>());
@@ -309,6 +326,7 @@ impl Pages {
         unsafe {
             let bytes = page.as_ref().bytes;
             self.held.set(self.held.get() - bytes);
+            self.report(|watcher| watcher.freed(page.addr().get()));
             alloc::dealloc(page.as_ptr().cast(), Layout::from_size_align_unchecked(bytes, ALIGN));
         }
     }

@@ -4,7 +4,7 @@
 
 use std::hash::{BuildHasher, Hasher};
 
-use foldhash::fast::RandomState;
+use foldhash::fast::SeedableRandomState;
 use hashbrown::HashTable;
 
 use super::collections::{HeapVec, Storage};
@@ -20,7 +20,7 @@ pub(super) type Entry = (Val, Val);
 /// The hash is seeded, so a program cannot choose keys that collide.
 pub(super) enum Table {
     Few(HeapVec<Entry>),
-    Many(HashTable<Entry, Storage>, RandomState),
+    Many(HashTable<Entry, Storage>, SeedableRandomState),
 }
 
 impl Table {
@@ -34,7 +34,9 @@ impl Table {
         if capacity <= FEW {
             return HeapVec::with_capacity(heap, capacity).map(Self::Few);
         }
-        let (mut table, seed) = (HashTable::new_in(Storage::of(heap)), RandomState::default());
+        // When a table grows depends on its seed, and what a watcher sees must be the same in every run.
+        let seed = if heap.is_watched() { SeedableRandomState::fixed() } else { SeedableRandomState::random() };
+        let mut table = HashTable::new_in(Storage::of(heap));
         table.try_reserve(capacity, |entry: &Entry| hash(&seed, &entry.0)).map_err(|_| heap.last_refusal())?;
         Ok(Self::Many(table, seed))
     }
@@ -139,7 +141,7 @@ fn long_text(key: &Val) -> Option<&str> {
 }
 
 #[inline(always)]
-fn hash(seed: &RandomState, key: &Val) -> u64 {
+fn hash(seed: &SeedableRandomState, key: &Val) -> u64 {
     let mut hasher = seed.build_hasher();
     match long_text(key) {
         Some(text) => hasher.write(text.as_bytes()),

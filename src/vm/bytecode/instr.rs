@@ -99,6 +99,10 @@ instructions! {
     Halt {}
     /// Counts a step. Code has these only if steps are limited.
     Step {}
+    /// Lets a sample be taken here. Code has these only for a CPU profile.
+    Poll {}
+    /// Counts the work of a block. Code has these only if work is measured.
+    Count { function: FunctionId, instructions: u32 }
     /// Starts a function or a loop, in code that a tier may take over. The tier gets control when `left` is zero.
     Tick { header: Header, left: Cell<u32> }
     /// Collects feedback on the next instruction.

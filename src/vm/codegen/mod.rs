@@ -10,6 +10,7 @@ mod control;
 mod instrument;
 mod layout;
 mod liveness;
+mod measure;
 mod select;
 mod switch;
 mod usage;

@@ -108,10 +108,12 @@ impl<'a> Selector<'a> {
             self.pos = block.positions.first().copied().unwrap_or(self.pos);
             self.emit(Instr::Step {});
         }
+        self.measure_start(block);
         let exit = self.plan_exit(block);
-        for ((result, inst), &pos) in block.results().zip(block.positions).take(exit.unfused) {
-            self.pos = pos;
+        for (index, (result, inst)) in block.results().enumerate().take(exit.unfused) {
+            self.pos = block.positions[index];
             self.inst(result, inst);
+            self.measure_after(block, index);
         }
         self.exit(block, exit);
         std::mem::take(&mut self.block)

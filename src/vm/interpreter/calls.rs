@@ -4,7 +4,7 @@ use super::stack::Mark;
 use super::{Interpreter, Thread, Tier, fast};
 use crate::base::{FileId, wrong_arity};
 use crate::link::{BoxId, FunctionId, MemberKind};
-use crate::runtime::{Context, Engine, Failure, Host, Outcome, Runtime, State, Val};
+use crate::runtime::{Context, Engine, Failure, Host, Outcome, Position, Runtime, State, Val};
 use crate::vm::bytecode::{Dst, Entry, HALT};
 use crate::vm::codegen::{Instrumentation, generate};
 
@@ -24,7 +24,7 @@ impl Running<'_> {
     /// `action` must not run the program's code.
     #[inline(always)]
     pub(super) fn with_thread<T>(&self, action: impl FnOnce(&mut Thread) -> T) -> T {
-        action(&mut self.interpreter.thread.borrow_mut())
+        self.runtime.heap.uncharged(|| action(&mut self.interpreter.thread.borrow_mut()))
     }
 
     pub(super) fn tier(&self) -> Option<&dyn Tier> {
@@ -59,7 +59,8 @@ impl Running<'_> {
 
     pub(super) fn generate(&self, id: FunctionId, instrumentation: Instrumentation) -> Outcome<Entry> {
         let function = self.runtime.program().function(id);
-        let body = generate(self.runtime, &|name| self.host.binding(name), function, instrumentation)?;
+        let bindings = |name: &str| self.host.binding(name);
+        let body = self.runtime.heap.uncharged(|| generate(self.runtime, &bindings, function, instrumentation))?;
         let installed = self.with_thread(|thread| thread.code.install(id, body));
         installed.map_err(|flaw| Failure::script(format!("cannot run `{}`: {flaw}", function.name())))
     }
@@ -81,7 +82,9 @@ impl Running<'_> {
             failure.map_or(Ok(()), |failure| self.raise(failure, mark.handlers))?;
             self.interpret(mark.handlers)
         };
+        let position = self.runtime.meter.signals.move_to(Position::INTERPRETER);
         let outcome = if mark.pc == HALT { run() } else { self.runtime.heap.with_stack_room(run) };
+        self.runtime.meter.signals.move_to(position);
         let result = self.with_thread(|Thread { code, stack, .. }| stack.leave_nested(code, mark));
         outcome.map(|()| result)
     }

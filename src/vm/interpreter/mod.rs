@@ -3,6 +3,7 @@
 mod cache;
 mod calls;
 mod fast;
+mod measures;
 mod registers;
 mod slow;
 mod stack;
@@ -14,10 +15,12 @@ use std::rc::Rc;
 
 pub(crate) use self::cache::{Answer, Query};
 pub(crate) use self::calls::Running;
+pub(crate) use self::measures::Calls;
+use self::measures::Measures;
 use self::stack::Stack;
 use self::thread::Thread;
 pub(crate) use self::tier::{FrameLayout, Tier};
-use crate::runtime::{Context, HeapVec, Host, Outcome, Runtime, StaleValues, Val};
+use crate::runtime::{Context, HeapVec, Host, Outcome, Position, Runtime, StaleValues, Val};
 use crate::vm::bytecode::Code;
 
 /// It must be dropped before its runtime.
@@ -43,6 +46,7 @@ impl Interpreter {
         // The cache of members depends on the program alone.
         let mut thread = self.thread.borrow_mut();
         (thread.code, thread.stack) = (Code::new(runtime.program().functions.len()), Stack::new(&runtime.heap));
+        thread.measures = Measures::new(runtime);
     }
 
     /// Does something for the host. However that ends, even in a panic, no frame is left afterwards.
@@ -52,15 +56,18 @@ impl Interpreter {
         host: &dyn Host,
         action: impl FnOnce(Context) -> Outcome<T>,
     ) -> Outcome<T> {
-        struct Rewind<'a>(&'a RefCell<Thread>);
+        struct Rewind<'a>(&'a RefCell<Thread>, &'a Runtime);
 
         impl Drop for Rewind<'_> {
             fn drop(&mut self) {
                 self.0.borrow_mut().rewind();
+                self.1.meter.signals.move_to(Position::IDLE);
             }
         }
 
-        let _rewind = Rewind(&self.thread);
+        let _rewind = Rewind(&self.thread, runtime);
+        runtime.meter.signals.move_to(Position::INTERPRETER);
+        runtime.meter.signals.take_samples();
         runtime.meter.refill();
         runtime.heap.take_large_bytes();
         action(Running { interpreter: self, runtime, host }.context())

@@ -24,6 +24,9 @@ impl Running<'_> {
     /// Runs the instruction that the hot loop stopped at, or starts the call that it makes.
     pub fn run_slow(&self) -> Outcome<()> {
         self.runtime.meter.poll()?;
+        if self.take_samples(None) {
+            return Ok(());
+        }
         if let Some(tier) = self.tier()
             && let Some((function, header)) = self.with_thread(|thread| thread.code.tick_at(thread.stack.pc))
         {
@@ -38,7 +41,9 @@ impl Running<'_> {
 
     fn run_on(&self, args: &mut HeapVec<Val>) -> Outcome<()> {
         let (operation, sink) = self.with_thread(|thread| decode(thread, args))?;
-        match (self.perform(&operation, args)?, sink) {
+        let resolved = self.perform(&operation, args)?;
+        self.take_samples(None);
+        match (resolved, sink) {
             (Resolved::Function(function), Sink::Register(dst)) => return self.enter(function, args, dst),
             (Resolved::Function(_), _) => fail!("malformed program: a call has no result"),
             (Resolved::Value(value), _) => self.with_thread(|Thread { stack, .. }| {

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use super::cache::MemberCache;
+use super::measures::Measures;
 use super::stack::Stack;
 use crate::runtime::{Failure, Runtime, StaleValues};
 use crate::vm::bytecode::Code;
@@ -11,6 +12,7 @@ pub(super) struct Thread {
     pub code: Code,
     pub stack: Stack,
     pub members: MemberCache,
+    pub measures: Measures,
     /// The failure that the running handler is about to take.
     pub caught: Option<Box<Failure>>,
 }
@@ -18,7 +20,8 @@ pub(super) struct Thread {
 impl Thread {
     pub fn new(runtime: &Runtime) -> Self {
         let code = Code::new(runtime.program().functions.len());
-        Self { code, stack: Stack::new(&runtime.heap), members: MemberCache::default(), caught: None }
+        let (stack, measures) = (Stack::new(&runtime.heap), Measures::new(runtime));
+        Self { code, measures, stack, members: MemberCache::default(), caught: None }
     }
 
     pub fn rewind(&mut self) {

@@ -9,7 +9,7 @@ use super::Thread;
 use super::calls::Running;
 use super::stack::Stack;
 use crate::link::FunctionId;
-use crate::runtime::{Failure, Outcome, Val};
+use crate::runtime::{Failure, Outcome, Position, Val};
 use crate::vm::bytecode::{Code, Header, Instr, Reg};
 use crate::vm::codegen::Instrumentation;
 
@@ -107,6 +107,7 @@ impl Running<'_> {
 
     /// With a result, the frame that the run stood for returns it.
     pub fn end_run(&self, result: Option<Val>) {
+        self.runtime.meter.signals.move_to(Position::INTERPRETER);
         self.with_thread(|Thread { stack, .. }| {
             stack.end_run();
             if let Some(result) = result {

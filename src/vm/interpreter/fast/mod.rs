@@ -22,11 +22,12 @@ use std::ptr::NonNull;
 
 use super::Thread;
 use super::cache::MemberCache;
+use super::measures::Work;
 use super::registers::Place;
 use super::stack::{Frame, Handler};
 use crate::base::{BinaryOp, CompareOp, index_of};
 use crate::link::Kind;
-use crate::runtime::{HeapVec, Host, Runtime, Val, admits, equal, operators, quick};
+use crate::runtime::{HeapVec, Host, Runtime, Signals, Val, admits, equal, operators, quick};
 use crate::vm::bytecode::{Code, Instr, Label, Reg};
 
 struct Loop<'a> {
@@ -40,16 +41,17 @@ struct Loop<'a> {
     stack: Range<NonNull<Val>>,
     /// How many frames there may be, by the limit and without allocating.
     frame_room: usize,
-    is_interrupted: &'a std::sync::atomic::AtomicBool,
+    signals: &'a Signals,
+    work: &'a Work,
 }
 
 /// Runs from the thread's instruction, and gives the first that it cannot finish, at which it leaves the thread.
 #[inline(never)]
 pub(super) fn run(thread: &mut Thread, runtime: &Runtime, host: &dyn Host) -> usize {
-    let Thread { code, stack, members, .. } = thread;
+    let Thread { code, stack, members, measures, .. } = thread;
     let (first_instr, registers) = (NonNull::from(code.instrs()).cast(), NonNull::from(&mut stack.registers[..]));
     let frame_room = stack.frames_allowed(runtime.call_depth.get()).min(stack.frames.capacity());
-    let (frames, handlers, is_interrupted) = (&mut stack.frames, &mut stack.handlers, &*runtime.meter.is_interrupted);
+    let (frames, handlers, signals) = (&mut stack.frames, &mut stack.handlers, &*runtime.meter.signals);
     runtime.heap.allow_growth(false);
     // SAFETY: the thread stands at a verified instruction whose frame is in the stack, and each step keeps that so.
     unsafe {
@@ -65,7 +67,8 @@ pub(super) fn run(thread: &mut Thread, runtime: &Runtime, host: &dyn Host) -> us
             first_instr,
             stack: registers,
             frame_room,
-            is_interrupted,
+            signals,
+            work: &measures.work,
         };
         let mut at = Place { pc: first_instr.add(stack.pc), frame: start.add(stack.base) };
         state.advance(&mut at);
@@ -191,6 +194,11 @@ impl Loop<'_> {
                     Instr::Rare { .. } | Instr::Halt {} => return None,
 
                     Instr::Step {} => likely(runtime.meter.spend(1).ok()).map(|()| at.next())?,
+                    Instr::Poll {} => self.may_go_on().map(|()| at.next())?,
+                    Instr::Count { function, instructions } => {
+                        self.work.count(function, instructions, &runtime.meter);
+                        at.next()
+                    }
                     Instr::Tick { ref left, .. } => {
                         left.set(left.get().checked_sub(1)?);
                         at.next()
@@ -298,7 +306,7 @@ impl Loop<'_> {
         }
     }
 
-    /// Every loop passes here, so this is where an interrupt is noticed.
+    /// Every loop passes here, so this is where a signal is noticed.
     ///
     /// # Safety
     /// The loop's contract.
@@ -310,7 +318,7 @@ impl Loop<'_> {
 
     #[inline(always)]
     fn may_go_on(&self) -> Option<()> {
-        likely((!self.is_interrupted.load(std::sync::atomic::Ordering::Relaxed)).then_some(()))
+        likely((!self.signals.any()).then_some(()))
     }
 
     /// # Safety
