@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Compiler, Input};
 use crate::base::Diagnostics;
-use crate::link::Program;
+use crate::link::{HostNames, Program};
 use crate::modules::Sources;
 
 /// A program's sources and manifests, which need no file system. Errors keep their paths and positions.
@@ -27,6 +27,7 @@ pub struct Bundle(pub(super) Arc<Contents>);
 pub(super) struct Contents {
     entry: Entry,
     answers: Answers,
+    host_names: HostNames,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -62,7 +63,7 @@ impl Compiler {
             Input::ProgramJson { name, text } => Entry::ProgramJson { name: name.to_owned(), text: text.to_owned() },
         };
         let answers = std::mem::take(&mut *recorder.answers());
-        Ok(Bundle(Arc::new(Contents { entry, answers })))
+        Ok(Bundle(Arc::new(Contents { entry, answers, host_names: self.host_names.clone() })))
     }
 }
 
@@ -70,7 +71,7 @@ impl Bundle {
     /// A bundle of a MIR JSON file, which is not looked at before [`Self::compile`].
     pub fn of_mir_json(name: &str, text: &str) -> Self {
         let entry = Entry::MirJson { name: name.to_owned(), text: text.to_owned() };
-        Self(Arc::new(Contents { entry, answers: Answers::default() }))
+        Self(Arc::new(Contents { entry, answers: Answers::default(), host_names: HostNames::default() }))
     }
 
     /// Compiles the program, with the default options.
@@ -81,7 +82,8 @@ impl Bundle {
             Entry::ProgramJson { name, text } => Input::ProgramJson { name, text },
             Entry::MirJson { name, text } => return Program::from_mir_json(name, text),
         };
-        Compiler::new().sources(Replay(Arc::clone(&self.0))).compile(input, None)
+        let compiler = Compiler::new().host_names(self.0.host_names.clone());
+        compiler.sources(Replay(Arc::clone(&self.0))).compile(input, None)
     }
 }
 

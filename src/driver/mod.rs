@@ -23,7 +23,7 @@ use self::loader::Loader;
 use self::observer::Watch;
 use self::worker::Settings;
 use crate::base::{Diagnostic, Diagnostics};
-use crate::link::{Builtin, Linker, Program};
+use crate::link::{Builtin, HostNames, Linker, Program};
 use crate::modules::{FileSystem, Sources};
 
 /// Compiles programs, one after another, in buffers that it keeps.
@@ -39,6 +39,7 @@ use crate::modules::{FileSystem, Sources};
 /// ```
 pub struct Compiler {
     options: Options,
+    host_names: HostNames,
     sources: Arc<dyn Sources + Send>,
     loader: Loader,
     linker: Linker,
@@ -107,14 +108,28 @@ impl Default for Compiler {
 impl Compiler {
     /// A compiler with the default options, which reads the file system.
     pub fn new() -> Self {
-        let (loader, linker, program, warnings) = Default::default();
-        Self { options: Options::default(), sources: Arc::new(FileSystem), loader, linker, program, warnings }
+        let (host_names, loader, linker, program, warnings) = Default::default();
+        Self {
+            options: Options::default(),
+            host_names,
+            sources: Arc::new(FileSystem),
+            loader,
+            linker,
+            program,
+            warnings,
+        }
     }
 
     /// Uses these options.
     #[must_use]
     pub fn options(self, options: Options) -> Self {
         Self { options, ..self }
+    }
+
+    /// Lets programs use these names of a [`HostApi`](crate::HostApi) without declaring them.
+    #[must_use]
+    pub fn host_names(self, host_names: HostNames) -> Self {
+        Self { host_names, ..self }
     }
 
     /// Reads files, imports and manifests from here, and from nowhere else.
@@ -195,6 +210,9 @@ impl Compiler {
         }
         let program = Arc::get_mut(&mut self.program.0).expect("no one else holds it");
         program.clear();
+        if program.host_names != self.host_names {
+            program.host_names = self.host_names.clone();
+        }
         let mut watch = Watch(observer);
         let settings = Settings { options: self.options, is_check };
         self.loader.load(inputs, &*self.sources, settings, program, &mut watch);

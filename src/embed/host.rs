@@ -1,41 +1,102 @@
 //! What the host has given a VM: its outputs, its arguments and its functions.
 
-use std::cell::RefCell;
+use std::any::Any;
+use std::cell::{Cell, RefCell};
 use std::io::{self, BufWriter, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::value::{Export, Value};
-use crate::runtime::{Context, Failure, Host, Outcome, Stream, Val};
+use super::api::{Definition, HostApi, Member};
+use super::crossing::Export;
+use super::function::Function;
+use super::scope::{Bridge, Scope};
+use super::value::Value;
+use crate::runtime::{Context, Failure, Heap, Host, HostType, Outcome, Runtime, RuntimeErrorKind, Stream, Val};
 
-type HostFunction<'h> = Box<dyn FnMut(&[Value]) -> Result<Value, String> + 'h>;
-
+/// It must be dropped before its heap.
 pub(super) struct Surroundings<'h> {
     pub output: RefCell<BufWriter<Box<dyn Write + 'h>>>,
     pub flushes_lines: bool,
+    /// Whether anything has been printed since the last flush.
+    has_output: Cell<bool>,
     pub error_output: RefCell<Box<dyn Write + 'h>>,
     pub args: Vec<String>,
     bindings: FxHashMap<String, u32>,
-    functions: Vec<RefCell<HostFunction<'h>>>,
+    functions: Vec<Function<'h>>,
+    pub bridge: Bridge,
+    /// A host function's. It waits while the program's calls end in good order, as other host functions may be among
+    /// them, and those could catch it.
+    panic: RefCell<Option<Box<dyn Any + Send>>>,
 }
 
-impl Default for Surroundings<'_> {
-    fn default() -> Self {
+impl<'h> Surroundings<'h> {
+    pub fn new(heap: &Heap) -> Self {
         Self {
             output: RefCell::new(BufWriter::with_capacity(0, Box::new(io::sink()))),
             flushes_lines: false,
+            has_output: Cell::new(false),
             error_output: RefCell::new(Box::new(io::sink())),
             args: Vec::new(),
             bindings: FxHashMap::default(),
             functions: Vec::new(),
+            bridge: Bridge::new(heap),
+            panic: RefCell::new(None),
         }
     }
-}
 
-impl<'h> Surroundings<'h> {
-    pub fn bind(&mut self, name: &str, function: HostFunction<'h>) {
-        self.bindings.insert(name.to_owned(), self.functions.len() as u32);
-        self.functions.push(RefCell::new(function));
+    pub fn bind_untyped(&mut self, name: &str, function: impl FnMut(&[Value]) -> Result<Value, String> + 'h) {
+        let function = RefCell::new(function);
+        let call = move |scope: &Scope, args: &[Val]| {
+            let mut export = Export::with_text(scope.cx);
+            let args = args.iter().map(|arg| export.value(arg)).collect::<Outcome<Vec<_>>>()?;
+            // An argument's `toString` may have printed.
+            scope.cx.host.flush()?;
+            let result = function.borrow_mut()(&args);
+            drop((args, export));
+            result.map_err(Failure::script)?.import(scope)
+        };
+        self.bind(name.to_owned(), Box::new(call));
+    }
+
+    pub fn add_api(&mut self, runtime: &Runtime, api: HostApi<'h>) {
+        for (name, function) in api.functions {
+            self.bind(name, function);
+        }
+        for Definition { name, rust_type, constructor, members, static_methods } in api.boxes {
+            self.bind(name.to_owned(), constructor);
+            let mut host_type = |members: Vec<Member<'h>>, is_static| {
+                let number = |(sort, name, function): Member<'h>| ((sort, runtime.intern(&name)), self.add(function));
+                HostType { name, members: members.into_iter().map(number).collect(), is_static }
+            };
+            runtime.add_host_name(host_type(static_methods, true));
+            let of = Rc::new(host_type(members, false));
+            self.bridge.types.insert(rust_type, of);
+        }
+    }
+
+    fn bind(&mut self, name: String, function: Function<'h>) {
+        let number = self.add(function);
+        self.bindings.insert(name, number);
+    }
+
+    fn add(&mut self, function: Function<'h>) -> u32 {
+        self.functions.push(function);
+        self.functions.len() as u32 - 1
+    }
+
+    /// Goes on with the panic of a host function, if there has been one.
+    pub fn resume_panic(&self) {
+        if let Some(panic) = self.panic.take() {
+            resume_unwind(panic);
+        }
+    }
+
+    #[cold]
+    fn postpone(&self, panic: Box<dyn Any + Send>) -> Box<Failure> {
+        self.panic.borrow_mut().get_or_insert(panic);
+        Failure::new(RuntimeErrorKind::Interrupted, "a host function has panicked")
     }
 }
 
@@ -46,6 +107,7 @@ fn write_line(out: &mut impl Write, [prefix, text]: [&str; 2]) -> io::Result<()>
 impl Host for Surroundings<'_> {
     fn write_line(&self, stream: Stream, parts: [&str; 2]) -> io::Result<()> {
         if stream == Stream::Output {
+            self.has_output.set(true);
             write_line(&mut *self.output.borrow_mut(), parts)?;
             return if self.flushes_lines { self.flush() } else { Ok(()) };
         }
@@ -60,8 +122,13 @@ impl Host for Surroundings<'_> {
         }
     }
 
+    #[inline]
     fn flush(&self) -> io::Result<()> {
-        self.output.borrow_mut().flush()
+        if self.has_output.get() {
+            self.output.borrow_mut().flush()?;
+            self.has_output.set(false);
+        }
+        Ok(())
     }
 
     fn arguments(&self) -> &[String] {
@@ -73,12 +140,13 @@ impl Host for Surroundings<'_> {
     }
 
     fn call(&self, cx: Context, binding: u32, args: &[Val]) -> Outcome<Val> {
-        let mut export = Export::new(cx);
-        let args = args.iter().map(|arg| export.value(arg)).collect::<Outcome<Vec<_>>>()?;
         // The host may write to the same place as the program.
         self.flush()?;
-        let result = self.functions[binding as usize].borrow_mut()(&args);
-        drop((args, export));
-        result.map_err(Failure::script)?.import(cx)
+        let (scope, function) = (Scope::new(cx, &self.bridge, true), &self.functions[binding as usize]);
+        let outcome =
+            catch_unwind(AssertUnwindSafe(|| function(&scope, args))).map_err(|panic| self.postpone(panic))?;
+        self.bridge.handles.release_dropped();
+        scope.check_not_ended()?;
+        outcome
     }
 }

@@ -1,31 +1,45 @@
 //! The VM as a host uses it.
 
+mod api;
+mod convert;
+mod crossing;
 mod error;
+mod from_serde;
+mod function;
+mod handles;
 mod host;
 mod interrupter;
 mod jit;
+mod operations;
 mod profiling;
+mod scope;
 mod testing;
+mod to_serde;
 mod value;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::io::{BufWriter, Write};
 use std::rc::Rc;
 
+pub use api::{BoxType, HostApi, HostBox};
+pub use convert::{Arguments, FromValue, HostError, IntoValue, Serde};
 pub use error::{RuntimeError, StackFrame};
+pub use function::{HostFunction, HostMethod};
+pub use handles::Handle;
 pub use interrupter::Interrupter;
 pub use jit::{Compilation, Jit};
+pub use scope::{Access, Scope};
 pub use testing::Test;
-pub use value::Value;
+pub use value::{Record, Value, ValueError};
 
+use self::crossing::Export;
 use self::host::Surroundings;
 use self::jit::Tiering;
 use self::profiling::Profiler;
-use self::value::Export;
-use crate::base::{FileId, did_you_mean};
-use crate::link::{Effects, Item, Program};
-use crate::runtime::{Context, Failure, Host, Outcome, Runtime, RuntimeErrorKind, Val};
+use self::scope::Enter;
+use crate::link::{Effects, Program};
+use crate::runtime::{Context, Host, Outcome, Runtime, RuntimeErrorKind, Val};
 use crate::vm::Interpreter;
 
 /// What a program may use up. Only the depth of calls is limited by default.
@@ -67,7 +81,7 @@ pub struct Vm<'h> {
     /// After the interpreter, which holds its values. Native code has its address.
     runtime: Rc<Runtime>,
     /// Whether the static boxes have run their initialisers.
-    is_started: bool,
+    is_started: Cell<bool>,
 }
 
 impl<'h> Vm<'h> {
@@ -75,7 +89,8 @@ impl<'h> Vm<'h> {
     pub fn new(program: &Program) -> Self {
         let runtime = Rc::new(Runtime::new(program, Limits::default().call_depth));
         let mut tiering = Tiering::default();
-        let (host, interpreter) = (Surroundings::default(), Interpreter::new(&runtime, tiering.restart(&runtime)));
+        let (host, interpreter) =
+            (Surroundings::new(&runtime.heap), Interpreter::new(&runtime, tiering.restart(&runtime)));
         Self {
             program: program.clone(),
             host,
@@ -83,7 +98,7 @@ impl<'h> Vm<'h> {
             tiering,
             profiler: Profiler::None,
             runtime,
-            is_started: false,
+            is_started: Cell::new(false),
         }
     }
 
@@ -176,10 +191,18 @@ impl<'h> Vm<'h> {
 
     /// Makes `function` the meaning of an `externcall` name, a dotted name such as `hostbridge.invoke`, or `new` of a
     /// box that the program does not declare. It takes the place of a built-in of that name. An `Err` becomes a
-    /// runtime error with that message.
+    /// runtime error with that message. Unlike a function of a [`HostApi`], it takes any number of arguments, and gets
+    /// a box, a function, a record or a variant as its text.
     #[must_use]
     pub fn bind(mut self, name: &str, function: impl FnMut(&[Value]) -> Result<Value, String> + 'h) -> Self {
-        self.host.bind(name, Box::new(function));
+        self.host.bind_untyped(name, function);
+        self.without_code()
+    }
+
+    /// Gives the program typed functions and boxes. A later one takes the place of an earlier one of its name.
+    #[must_use]
+    pub fn host_api(mut self, api: HostApi<'h>) -> Self {
+        self.host.add_api(&self.runtime, api);
         self.without_code()
     }
 
@@ -201,54 +224,50 @@ impl<'h> Vm<'h> {
     /// Frees unreachable cycles now, and gives unused memory back. A running program does the first by itself.
     pub fn collect(&mut self) {
         self.runtime.heap.collect_all();
+        // A host box that is freed may drop handles.
+        while self.host.bridge.handles.release_dropped() {
+            self.runtime.heap.collect_all();
+        }
     }
 
     /// Runs the program's entry, if it has one, and gives the exit code.
     pub fn run(&mut self) -> Result<u8, RuntimeError> {
         let outcome = self.perform(|cx| {
-            let Some(entry) = cx.program().entry else { return Ok(0) };
-            let result = cx.run_entry(entry)?;
+            let result = run_entry(cx)?;
             Ok(result.as_int().or(result.as_bool().map(i64::from)).unwrap_or(0) as u8)
         });
         outcome.or_else(|error| if let RuntimeErrorKind::Exit(code) = error.kind { Ok(code) } else { Err(error) })
     }
 
+    /// Runs the program's entry, and gives its result, which is `null` if it has no entry. `exit` is an error here.
+    pub fn evaluate<R: FromValue>(&mut self) -> Result<R, RuntimeError> {
+        self.enter(|scope| scope.result(&run_entry(scope.cx)?))
+    }
+
     /// Calls a method of a static box, named as in `Main.main`, or a top-level function. The name means what it
     /// would in the entry file.
+    pub fn invoke<R: FromValue>(&mut self, name: &str, args: impl Arguments) -> Result<R, RuntimeError> {
+        self.enter(|scope| scope.result(&scope.call_named(name, args)?))
+    }
+
+    /// As [`Vm::invoke`], but a box, a function, a record or a variant in the result arrives as its text.
     pub fn call(&mut self, name: &str, args: &[Value]) -> Result<Value, RuntimeError> {
-        self.perform(|cx| {
-            let (global, method) = name.rsplit_once('.').map_or((name, None), |(owner, method)| (owner, Some(method)));
-            let mut values = vec![Val::NULL];
-            for arg in args {
-                values.push(arg.import(cx)?);
-            }
-            let program = cx.runtime.program();
-            let item = program.names.get(global).and_then(|global| program.namespace.find(FileId::default(), global));
-            let result = match (item, method) {
-                (Some(Item::Function(function)), None) => cx.engine.call(function, &values)?,
-                (Some(Item::Box(owner)), Some(method)) => {
-                    values[0] = cx.singleton(owner)?;
-                    cx.call_method(cx.intern(method), &mut values)?
-                }
-                _ => {
-                    let help = did_you_mean(global, program.declared_names());
-                    return Err(Failure::script(format!("the program has no function `{name}`")).maybe_help(help));
-                }
-            };
-            Export::new(cx).value(&result)
-        })
+        self.enter(|scope| Export::with_text(scope.cx).value(&scope.call_named(name, args)?))
     }
 
     /// Does something for the host, after the static boxes' initialisers and before the output is flushed.
-    fn perform<T>(&mut self, action: impl FnOnce(Context) -> Outcome<T>) -> Result<T, RuntimeError> {
+    fn perform<T>(&self, action: impl FnOnce(Context) -> Outcome<T>) -> Result<T, RuntimeError> {
+        self.host.bridge.handles.release_dropped();
         let outcome = self.interpreter.perform(&self.runtime, &self.host, |cx| {
             cx.meter.poll()?;
-            if !self.is_started {
+            if !self.is_started.get() {
                 cx.start_static_boxes()?;
-                self.is_started = true;
+                self.is_started.set(true);
             }
             action(cx)
         });
+        self.host.bridge.handles.release_dropped();
+        self.host.resume_panic();
         let outcome = match (outcome, self.host.flush()) {
             (Err(failure), Err(_)) if !matches!(failure.kind, RuntimeErrorKind::Exit(_)) => Err(failure),
             (_, Err(error)) => Err(error.into()),
@@ -260,6 +279,18 @@ impl<'h> Vm<'h> {
             }
             RuntimeError::new(*failure, self.runtime.program())
         })
+    }
+}
+
+fn run_entry(cx: Context) -> Outcome<Val> {
+    cx.program().entry.map_or(Ok(Val::NULL), |entry| cx.run_entry(entry))
+}
+
+impl Access for &mut Vm<'_> {}
+
+impl Enter for &mut Vm<'_> {
+    fn enter<T>(self, action: impl FnOnce(&Scope) -> Outcome<T>) -> Result<T, RuntimeError> {
+        self.perform(|cx| action(&Scope::new(cx, &self.host.bridge, false)))
     }
 }
 

@@ -1,12 +1,14 @@
 //! Values as the host sees them.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
+use super::handles::Handle;
 use crate::base::limits::MAX_NESTING;
-use crate::link::Kind;
-use crate::runtime::{Context, Map, Outcome, Reservation, Val, fail};
+use crate::runtime::STACK_RED_ZONE;
 
-/// A value that passes between the host and a program. It is a copy: neither side sees the other's changes.
+/// A value that passes between the host and a program. But for a handle it is a copy: neither side sees the other's
+/// changes.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
@@ -25,13 +27,21 @@ pub enum Value {
     Array(Vec<Value>),
     /// A `MapBox`.
     Map(BTreeMap<String, Value>),
-    /// Any other value, such as a box or a function, as its text. A program receives it as a string.
+    /// A record. A program that declares none of its name receives a map.
+    Record(Box<Record>),
+    /// A variant. A program that does not declare its enum receives its name, or a map from that to its payload.
+    Variant(Box<Record>),
+    /// Any other value, such as a box or a function.
+    Handle(Handle),
+    /// The text that [`Vm::call`](super::Vm::call) and [`Vm::bind`](super::Vm::bind) give in place of a record, a
+    /// variant or a handle. A program receives it as a string.
     Opaque(String),
 }
 
 macro_rules! conversions {
     ($($variant:ident: $($type:ty),*;)*) => {$($(
         impl From<$type> for Value {
+            #[inline]
             fn from(value: $type) -> Self {
                 Self::$variant(value.into())
             }
@@ -45,6 +55,13 @@ conversions! {
     Float: f64;
     String: String, &str;
     Map: BTreeMap<String, Value>;
+    Handle: Handle;
+}
+
+impl From<&Handle> for Value {
+    fn from(handle: &Handle) -> Self {
+        Self::Handle(handle.clone())
+    }
 }
 
 impl From<()> for Value {
@@ -76,110 +93,129 @@ impl Value {
         if let Self::String(text) = self { Some(text) } else { None }
     }
 
-    pub(super) fn import(&self, cx: Context) -> Outcome<Val> {
-        let (heap, part) = (&cx.heap, |value: &Self| cx.heap.with_stack_room(|| value.import(cx)));
-        Ok(match self {
-            Self::Null => Val::NULL,
-            Self::Bool(value) => (*value).into(),
-            Self::Int(value) => (*value).into(),
-            Self::Float(value) => (*value).into(),
-            Self::String(text) | Self::Opaque(text) => heap.string(text)?,
-            Self::Array(elements) => {
-                let value = heap.array_with_room(elements.len())?;
-                if let Some(array) = value.as_array() {
-                    for element in elements {
-                        array.push(heap, part(element)?)?;
-                    }
-                }
-                value
-            }
-            Self::Map(entries) => {
-                let mut map = Map::with_capacity(heap, entries.len())?;
-                for (key, value) in entries {
-                    map.insert(&heap.string(key)?, part(value)?)?;
-                }
-                heap.map(map)?
-            }
-        })
+    /// The handle, if this is one.
+    pub fn as_handle(&self) -> Option<&Handle> {
+        if let Self::Handle(handle) = self { Some(handle) } else { None }
+    }
+
+    /// Nothing for `null` and `Option::None`, the payload of `Option::Some`, and else the value itself.
+    pub(super) fn as_option(&self) -> Option<&Self> {
+        match self {
+            Self::Null => None,
+            Self::Variant(variant) if matches!(&*variant.name, "Option::None" | "Option::Some") => variant.get("0"),
+            _ => Some(self),
+        }
+    }
+
+    pub(super) fn description(&self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Bool(_) => "a boolean",
+            Self::Int(_) => "an integer",
+            Self::Float(_) => "a float",
+            Self::String(_) | Self::Opaque(_) => "a string",
+            Self::Array(_) => "an array",
+            Self::Map(_) => "a map",
+            Self::Record(_) => "a record",
+            Self::Variant(_) => "a variant",
+            Self::Handle(_) => "a box or a function",
+        }
     }
 }
 
-/// Copies values out. Shared parts are copied each time they occur, so all the copies count towards the limits,
-/// for as long as this lives.
-pub(super) struct Export<'a> {
-    cx: Context<'a>,
-    reservations: Vec<Reservation>,
-    reserved: usize,
-    bytes: usize,
-    depth: u32,
+#[inline]
+pub(super) fn integer<T: TryInto<i64> + Copy + fmt::Display>(value: T) -> Result<i64, ValueError> {
+    value.try_into().map_err(|_| ValueError::out_of_range(value, "i64"))
 }
 
-impl<'a> Export<'a> {
-    /// So little needs no account.
-    const FREE_BYTES: usize = 4096;
+/// The name and the fields of a record or a variant.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    /// Such as `Point` or `Option::Some`.
+    pub name: String,
+    /// In order. Those of a variant with parentheses are named `0`, `1` and so on.
+    pub fields: Vec<(String, Value)>,
+}
 
-    pub fn new(cx: Context<'a>) -> Self {
-        Self { cx, reservations: Vec::new(), reserved: Self::FREE_BYTES, bytes: 0, depth: 0 }
+impl Record {
+    /// The value of a field.
+    pub fn get(&self, field: &str) -> Option<&Value> {
+        self.entries().find(|&(name, _)| name == field).map(|(_, value)| value)
     }
 
-    pub fn value(&mut self, value: &Val) -> Outcome<Value> {
-        Ok(match value.kind() {
-            Kind::Null => Value::Null,
-            Kind::Bool => Value::Bool(value.body() != 0),
-            Kind::Int => Value::Int(value.body() as i64),
-            Kind::Float => Value::Float(f64::from_bits(value.body())),
-            Kind::String => Value::String(self.text(value)?),
-            Kind::Array | Kind::Map if self.depth > MAX_NESTING => {
-                fail!("a value for the host contains itself, or is nested more than {MAX_NESTING} deep")
-            }
-            Kind::Array | Kind::Map => {
-                self.depth += 1;
-                let copy = self.cx.runtime.heap.with_stack_room(|| self.collection(value))?;
-                self.depth -= 1;
-                copy
-            }
-            _ => Value::Opaque(self.text(value)?),
-        })
+    pub(super) fn entries(&self) -> impl ExactSizeIterator<Item = (&String, &Value)> {
+        self.fields.iter().map(|(name, value)| (name, value))
     }
 
-    fn collection(&mut self, value: &Val) -> Outcome<Value> {
-        /// A B-tree allocates room for about this many entries at a time, and may leave half of it empty.
-        const NODE_ENTRIES: usize = 12;
-        if let Some(array) = value.as_array() {
-            self.count(array.len() * size_of::<Value>())?;
-            let mut elements = Vec::with_capacity(array.len());
-            for element in array.iter() {
-                elements.push(self.value(&element)?);
-            }
-            return Ok(Value::Array(elements));
+    /// A variant's name without its enum.
+    pub(super) fn short_name(&self) -> &str {
+        self.name.rsplit("::").next().unwrap_or_default()
+    }
+
+    pub(super) fn is_positional(&self) -> bool {
+        self.fields.first().is_some_and(|(name, _)| name == "0")
+    }
+}
+
+/// Why a value cannot be converted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ValueError(Box<Fault>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Fault {
+    message: String,
+    /// The fields, keys and indices that lead to it, from the inside out.
+    path: Vec<String>,
+}
+
+impl ValueError {
+    /// An error with this message.
+    #[cold]
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self(Box::new(Fault { message: message.to_string(), path: Vec::new() }))
+    }
+
+    #[cold]
+    pub(super) fn expected(what: &str, found: Value) -> Self {
+        Self::new(format_args!("expected {what}, found {}", found.description()))
+    }
+
+    #[cold]
+    pub(super) fn out_of_range(value: impl fmt::Display, of: &str) -> Self {
+        Self::new(format_args!("{value} does not fit `{of}`"))
+    }
+
+    pub(super) fn inside(mut self, step: impl fmt::Display) -> Self {
+        self.0.path.push(step.to_string());
+        self
+    }
+}
+
+impl fmt::Display for ValueError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN_STEPS: usize = 8;
+        let Fault { message, path } = &*self.0;
+        f.write_str(message)?;
+        if path.is_empty() {
+            return Ok(());
         }
-        let mut copy = BTreeMap::new();
-        if let Some(entries) = value.as_map().map(|map| map.borrow().sorted()).transpose()? {
-            self.count((2 * entries.len() + NODE_ENTRIES) * size_of::<(String, Value)>())?;
-            for (key, value) in entries {
-                copy.insert(self.text(&key)?, self.value(&value)?);
-            }
-        }
-        Ok(Value::Map(copy))
+        let steps: Vec<_> = path.iter().rev().take(SHOWN_STEPS).map(String::as_str).collect();
+        write!(f, " (at `{}{}`)", steps.join("."), if path.len() > SHOWN_STEPS { "…" } else { "" })
     }
+}
 
-    fn text(&mut self, value: &Val) -> Outcome<String> {
-        /// What the system's allocator takes at least.
-        const OVERHEAD: usize = 32;
-        let text = self.cx.text_of(value)?;
-        let text = text.as_str().unwrap_or_default();
-        self.count(text.len() + OVERHEAD)?;
-        Ok(text.to_owned())
-    }
+impl std::error::Error for ValueError {}
 
-    fn count(&mut self, bytes: usize) -> Outcome<()> {
-        self.bytes += bytes;
-        if self.bytes > self.reserved {
-            let more = self.bytes - self.reserved + self.bytes / 16;
-            self.cx.meter.spend_on_bytes(more)?;
-            self.reservations.push(self.cx.heap.reserve(more)?);
-            self.reserved += more;
+/// How deep a conversion through serde has come.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Nesting(u32);
+
+impl Nesting {
+    pub fn deeper<T>(self, convert: impl FnOnce(Self) -> Result<T, ValueError>) -> Result<T, ValueError> {
+        if self.0 > MAX_NESTING {
+            let message = format_args!("the value contains itself, or is nested more than {MAX_NESTING} deep");
+            return Err(ValueError::new(message));
         }
-        Ok(())
+        stacker::maybe_grow(STACK_RED_ZONE, 4 * STACK_RED_ZONE, || convert(Self(self.0 + 1)))
     }
 }

@@ -29,6 +29,8 @@ pub(crate) enum Kind {
     Regex,
     Buffer,
     Random,
+    /// A box of the host's, or its name as a value.
+    Host,
     // Built-in boxes without state.
     Console,
     Math,

@@ -93,6 +93,11 @@ impl Meanings {
         self.of_use.values().any(|&meaning| meaning == Meaning::Builtin(builtin))
     }
 
+    /// Whether any name is left for the host to bind.
+    pub fn has_unbound(&self) -> bool {
+        self.of_use.values().any(|&meaning| meaning == Meaning::Unbound)
+    }
+
     /// The built-in kind and the boxes that make up a type.
     pub fn parts(&self, id: TypeId) -> (Option<Kind>, &[BoxId]) {
         let Type { kind, boxes } = self.types[id];

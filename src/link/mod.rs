@@ -6,6 +6,7 @@
 
 mod builtins;
 mod declarations;
+mod host_names;
 mod kind;
 mod layout;
 mod linker;
@@ -17,6 +18,7 @@ mod weak_watchers;
 
 pub(crate) use builtins::{Builtin, Effects, builtin_table};
 pub(crate) use declarations::{BoxDef, BoxId, FieldRule, FunctionDef, FunctionId, IntType, Member, MemberKind};
+pub use host_names::HostNames;
 pub(crate) use kind::{Kind, Kinds};
 pub(crate) use layout::{DISPLAY_METHODS, Field, Method};
 pub(crate) use linker::{Files, Import, Linker, Part, TypeNames, link_loaded};

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use la_arena::Arena;
 
 use super::declarations::{BoxId, FunctionDef, FunctionId, Member, MemberKind};
+use super::host_names::HostNames;
 use super::kind::Kind;
 use super::layout::Boxes;
 use super::meaning::{Meaning, Meanings, Role, TypeId, Use};
@@ -42,6 +43,7 @@ pub(crate) struct ProgramData {
     pub entry: Option<Entry>,
     /// The defaults for the program's environment variables.
     pub environment: Vec<(String, String)>,
+    pub host_names: HostNames,
     pub makes_weak: bool,
     /// Whether it was stored by a compiler that kept namesakes apart, without the files that tell them apart.
     pub has_merged_files: bool,
@@ -108,9 +110,9 @@ impl ProgramData {
             || self.functions.iter().any(|(id, _)| self.function(id).graph().insts.iter().any(calls))
     }
 
-    /// The names of declarations and aliases, to suggest one.
+    /// The names of declarations, of aliases and of what the host has, to suggest one.
     pub fn declared_names(&self) -> impl Iterator<Item = &str> {
-        self.namespace.names().map(|name| &self.names[name])
+        self.namespace.names().map(|name| &self.names[name]).chain(self.host_names.all())
     }
 
     /// The box or else the built-in type that a name stands for in a file, through any `type` and `brand`.

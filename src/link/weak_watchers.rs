@@ -31,6 +31,8 @@ struct CallGraph<'a> {
 pub(super) fn find(program: &ProgramData) -> Vec<bool> {
     let graph = CallGraph::of(program);
     let mut watches = vec![false; program.functions.len()];
+    // A host function can call any function back.
+    let calls_host = !program.host_names.is_empty() || program.meanings.has_unbound();
     let observers = Builtin::all().filter(|builtin| builtin.signature().effects.contains(Effects::SEES_DEATHS));
     let (mut waiting, mut seen) = (Vec::from_iter(Builtin::names(observers)), FxHashSet::default());
     while let Some(name) = waiting.pop() {
@@ -45,7 +47,7 @@ pub(super) fn find(program: &ProgramData) -> Vec<bool> {
             let def = &program.functions[caller];
             let is_unnamed =
                 matches!(def.kind, FunctionKind::Lambda | FunctionKind::Initializer | FunctionKind::BirthOnce);
-            if is_unnamed || graph.escaped.contains(&caller) {
+            if is_unnamed || graph.escaped.contains(&caller) || calls_host {
                 return vec![true; watches.len()];
             }
             watches[index_of(caller)] = true;

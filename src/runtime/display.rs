@@ -90,6 +90,7 @@ impl<'a> Page<'a> {
             Kind::Float => self.text.push_display(f64::from_bits(value.body())),
             Kind::String => self.text.push(value.as_str().unwrap_or_default()),
             Kind::Array | Kind::Instance | Kind::Record | Kind::Variant => return self.container(value),
+            Kind::Host if let Some(text) = self.cx.text_of_host_box(value)? => return self.redirect(&text),
             Kind::Json => self.text.push(text_of_document(self.cx, value)?.as_str().unwrap_or_default()),
             _ if value.is_counted() => return self.vague(value, format_args!("<{}>", runtime.type_name(value))),
             _ => self.text.push_display(format_args!("<{}>", runtime.type_name(value))),
@@ -144,12 +145,16 @@ impl<'a> Page<'a> {
         let Some(text) = self.own_text(value, object)? else {
             return self.vague(value, format_args!("<{} instance>", self.cx.runtime.type_name(value)));
         };
-        // The result may be another box with a `toString`, whose call starts after this one has ended.
+        self.redirect(&text)
+    }
+
+    /// Writes the result of a `toString`. That may be another box with one, whose call starts after this one has ended.
+    fn redirect(&mut self, text: &Val) -> Outcome<()> {
         self.redirections += 1;
         if self.redirections > MAX_NESTING {
             return Err(Failure::too_deep(MAX_NESTING as usize));
         }
-        self.value(&text)?;
+        self.cx.runtime.heap.with_stack_room(|| self.value(text))?;
         self.redirections -= 1;
         Ok(())
     }
@@ -171,7 +176,12 @@ impl<'a> Page<'a> {
             Target::Library(name) if self.cx.builtin_method(receiver[0].kind(), name) == Some(Builtin::ToString) => {
                 Ok(receiver.into_iter().next())
             }
-            Target::Library(name) => self.cx.call_method(name, &mut receiver).map(Some),
+            Target::Library(name) => {
+                if receiver[0].is(Kind::Host) {
+                    self.cx.refuse_attempt()?;
+                }
+                self.cx.call_method(name, &mut receiver).map(Some)
+            }
         }
     }
 

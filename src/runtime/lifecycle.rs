@@ -149,7 +149,7 @@ impl Context<'_> {
     }
 
     #[cold]
-    pub(super) fn use_after_fini(self, receiver: &Val) -> Box<Failure> {
+    pub fn use_after_fini(self, receiver: &Val) -> Box<Failure> {
         Failure::script(format!("this `{}` is used after its `fini()`", self.type_name(receiver)))
     }
 
@@ -171,13 +171,19 @@ impl Context<'_> {
             if let Some(file) = value.as_file() {
                 file.replace(FileState::Dead);
             }
-            let Some(class) = self.due_for_fini(&value, root) else { continue };
-            match work.begin(&value, class) {
+            let class = self.due_for_fini(&value, root);
+            let outcome = match (class, value.as_host()) {
+                (Some(class), _) => work.begin(&value, class),
+                (None, Some(cell)) => self.end_host_box(&value, cell),
+                (None, None) => continue,
+            };
+            match outcome {
                 Ok(given) => result = result.or(Some(given)),
                 Err(failure) if !failure.runs_handlers() => return Err(failure),
                 Err(failure) if first_failure.is_null() => first_failure = self.heap.failure(*failure)?,
                 Err(_) => {}
             }
+            let Some(class) = class else { continue };
             for slot in 0..self.slot_count(class)? {
                 work.waiting.push(Task::Begin(self.heap.slot(&value, slot)))?;
             }

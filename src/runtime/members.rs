@@ -4,6 +4,7 @@ use super::classes::{State, admits};
 use super::context::Context;
 use super::failure::{Failure, Outcome, fail};
 use super::heap::{HeapVec, Val};
+use super::hosted::HostMember;
 use super::library;
 use super::state::Runtime;
 use crate::base::{Symbol, did_you_mean, known};
@@ -23,18 +24,27 @@ pub(super) enum Target {
     Library(Symbol),
 }
 
+/// Indexing goes to `get` and `set`.
+fn method_name(name: Symbol) -> Symbol {
+    match name {
+        known::GET_INDEX => known::GET,
+        known::SET_INDEX => known::SET,
+        _ => name,
+    }
+}
+
 impl Runtime {
-    /// The method that a call of this name reaches in a box. Indexing goes to `get` and `set`.
+    /// The method that a call of this name reaches in a box.
     pub fn method(&self, id: BoxId, name: Symbol) -> Option<Method> {
-        let name = match name {
-            known::GET_INDEX => known::GET,
-            known::SET_INDEX => known::SET,
-            _ => name,
-        };
-        self.program().boxes.method(id, name)
+        self.program().boxes.method(id, method_name(name))
     }
 
+    /// The built-in that a call of this name reaches in every value of a kind. A host's box may have its own.
     pub fn builtin_method(&self, kind: Kind, name: Symbol) -> Option<Builtin> {
+        self.library_method(kind, name).filter(|_| kind != Kind::Host)
+    }
+
+    fn library_method(&self, kind: Kind, name: Symbol) -> Option<Builtin> {
         let name = self.name(name);
         Builtin::methods(kind).find(|builtin| builtin.is_named(&name))
     }
@@ -63,8 +73,13 @@ impl Runtime {
     fn no_member(&self, receiver: &Val, what: &str, name: Symbol) -> Box<Failure> {
         let (program, found) = (self.program(), self.describe(receiver));
         let own = receiver.as_object().into_iter().flat_map(|object| program.boxes.all_members(object.class()));
-        let near =
-            own.map(|member| &program.names[member.name]).chain(Builtin::names(Builtin::methods(receiver.kind())));
+        let hosted = receiver.as_host().into_iter().flat_map(|cell| cell.of.members.keys());
+        let mut hosted: Vec<_> = hosted.map(|&(_, name)| self.name(name).to_owned()).collect();
+        hosted.sort();
+        let near = own
+            .map(|member| &program.names[member.name])
+            .chain(hosted.iter().map(String::as_str))
+            .chain(Builtin::names(Builtin::methods(receiver.kind())));
         match (name, &*self.name(name)) {
             (known::GET_INDEX, _) => Failure::script(format!("cannot index {found}")),
             (known::SET_INDEX, _) => Failure::script(format!("cannot assign to an element of {found}")),
@@ -94,6 +109,7 @@ impl Context<'_> {
     pub fn resolve_call(self, name: Symbol, args: &mut [Val]) -> Outcome<Resolved> {
         match self.resolve_method(name, args)? {
             Target::Found(resolved) => Ok(resolved),
+            Target::Library(name) if args[0].is(Kind::Host) => self.call_host_method(name, args).map(Resolved::Value),
             Target::Library(name) => self.call_builtin_method(name, args).map(Resolved::Value),
         }
     }
@@ -146,8 +162,19 @@ impl Context<'_> {
         }
     }
 
+    #[inline]
+    pub fn call_host_method(self, name: Symbol, args: &[Val]) -> Outcome<Val> {
+        if name == known::FINI && args.len() == 1 {
+            return self.finalise(&args[0]);
+        }
+        match self.host_member(HostMember::Method, method_name(name), args) {
+            Some(outcome) => outcome,
+            None => self.call_builtin_method(name, args),
+        }
+    }
+
     fn call_builtin_method(self, name: Symbol, args: &[Val]) -> Outcome<Val> {
-        let Some(builtin) = self.builtin_method(args[0].kind(), name) else {
+        let Some(builtin) = self.library_method(args[0].kind(), name) else {
             return Err(self.no_member(&args[0], "method", name));
         };
         builtin.check_arity(&self.name(name), args.len() - 1)?;
@@ -164,7 +191,10 @@ impl Context<'_> {
             let key = self.heap.string(&self.name(name))?;
             return Ok(Resolved::Value(map.borrow().get(&key).cloned().unwrap_or_default()));
         }
-        let Some(object) = receiver.as_object() else { return Err(self.no_member(receiver, "field", name)) };
+        let Some(object) = receiver.as_object() else {
+            let hosted = self.host_member(HostMember::Getter, name, std::slice::from_ref(receiver));
+            return hosted.unwrap_or_else(|| Err(self.no_member(receiver, "field", name))).map(Resolved::Value);
+        };
         self.wake(receiver)?;
         Ok(match self.field(object.class(), name) {
             Some(Field::Stored(slot, _)) => Resolved::Value(self.heap.slot(receiver, slot)),
@@ -179,6 +209,11 @@ impl Context<'_> {
         if let Some(map) = receiver.as_map() {
             let key = self.heap.string(&self.name(name))?;
             return Ok(map.borrow_mut().insert(&key, value.clone())?);
+        }
+        if receiver.is(Kind::Host)
+            && let Some(outcome) = self.host_member(HostMember::Setter, name, &[receiver.clone(), value.clone()])
+        {
+            return outcome.map(drop);
         }
         let Some(object) = receiver.as_object().filter(|_| receiver.is(Kind::Instance)) else {
             let message = format!("cannot assign to the field `{}` of {}", self.name(name), self.describe(receiver));

@@ -200,5 +200,6 @@ impl Val {
     pub(super) fn is_dead(&self) -> bool {
         self.as_object().is_some_and(|object| object.state() == State::Dead)
             || self.as_file().is_some_and(|file| matches!(*file.borrow(), FileState::Dead))
+            || self.as_host().is_some_and(|cell| cell.is_dead())
     }
 }

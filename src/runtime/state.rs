@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::classes::Class;
 use super::failure::Stop;
 use super::heap::{Heap, Map, Val};
+use super::hosted::HostName;
 use super::meter::Meter;
 use crate::base::{Constant, ConstantKind, Interner, Symbol, index_of};
 use crate::link::{Effects, Function, FunctionId, Kind, Meaning, Program, ProgramData};
@@ -22,6 +23,7 @@ pub(crate) struct Runtime {
     function_values: RefCell<FxHashMap<FunctionId, Val>>,
     /// Long literals, by shard, so that each is in memory once.
     literals: RefCell<FxHashMap<(u32, Symbol), Val>>,
+    pub(super) host_names: RefCell<FxHashMap<&'static str, HostName>>,
     /// What `env.set` has set.
     pub(super) variables: RefCell<Map>,
     /// The effects that the host has not granted.
@@ -41,6 +43,7 @@ impl Runtime {
             classes: std::iter::repeat_with(OnceCell::new).take(program.0.boxes.defs.len()).collect(),
             function_values: RefCell::default(),
             literals: RefCell::default(),
+            host_names: RefCell::default(),
             variables: RefCell::new(Map::new(&heap)),
             denied: Cell::new(Effects::FILES | Effects::ENVIRONMENT),
             call_depth: Cell::new(call_depth),
@@ -75,14 +78,24 @@ impl Runtime {
                 let key = (function.def.shard, constant.as_string().unwrap_or_default());
                 remembered(&self.literals, key, || self.heap.string(text))?
             }
-            ConstantKind::Global(_) => match function.global(constant.into()) {
-                Some(Meaning::Box(id)) => self.singleton(id)?,
-                Some(Meaning::Function(id)) => remembered(&self.function_values, id, || {
-                    self.heap.object(Kind::Function, index_of(id) as u32, 0, |_| Val::NULL)
-                })?,
-                Some(Meaning::Constant(kind)) => Val::plain(kind, 0),
-                _ => return Ok(None),
-            },
+            ConstantKind::Global(name) => {
+                return match function.global(constant.into()).unwrap_or(Meaning::Unbound) {
+                    Meaning::Unbound | Meaning::Constant(_) if self.is_host_name(name) => self.value_of_host_name(name),
+                    meaning => self.global(meaning),
+                };
+            }
+        }))
+    }
+
+    /// The value that a free name stands for.
+    pub fn global(&self, meaning: Meaning) -> Result<Option<Val>, Stop> {
+        Ok(Some(match meaning {
+            Meaning::Box(id) => self.singleton(id)?,
+            Meaning::Function(id) => remembered(&self.function_values, id, || {
+                self.heap.object(Kind::Function, index_of(id) as u32, 0, |_| Val::NULL)
+            })?,
+            Meaning::Constant(kind) => Val::plain(kind, 0),
+            _ => return Ok(None),
         }))
     }
 
@@ -90,7 +103,7 @@ impl Runtime {
     pub fn type_name(&self, value: &Val) -> &str {
         match value.declaration() {
             Some(id) => self.program().box_name(id),
-            None => value.kind().name(),
+            None => value.as_host().map_or(value.kind().name(), |cell| cell.of.name),
         }
     }
 

@@ -13,7 +13,7 @@ bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub(crate) struct Types: u32 {
         // Wider sets come first, as a set is printed by the first names that cover it.
-        const ANY = (1 << 31) - 2;
+        const ANY = !1;
         const STRING = Self::ASCII.bits() | Self::UNICODE.bits();
         const ASCII = Self::CHAR.bits() | Self::SHORT.bits() | Self::LONG.bits();
         const OBJECT = Self::INSTANCE.bits() | Self::RECORD.bits() | Self::VARIANT.bits();
@@ -23,11 +23,11 @@ bitflags! {
         const INT = 1 << Kind::Int as u8;
         const FLOAT = 1 << Kind::Float as u8;
         /// An ASCII string of at most one character.
-        const CHAR = 1 << 28;
+        const CHAR = 1 << 29;
         /// Any other ASCII string that stands in the value.
-        const SHORT = 1 << 29;
+        const SHORT = 1 << 30;
         /// An ASCII string in a buffer.
-        const LONG = 1 << 30;
+        const LONG = 1 << 31;
         /// A string that may have a character beyond ASCII.
         const UNICODE = 1 << Kind::String as u8;
         const INSTANCE = 1 << Kind::Instance as u8;
@@ -45,6 +45,7 @@ bitflags! {
         const REGEX = 1 << Kind::Regex as u8;
         const BUFFER = 1 << Kind::Buffer as u8;
         const RANDOM = 1 << Kind::Random as u8;
+        const HOST = 1 << Kind::Host as u8;
         const CONSOLE = 1 << Kind::Console as u8;
         const MATH = 1 << Kind::Math as u8;
         const PATH = 1 << Kind::Path as u8;
@@ -73,7 +74,8 @@ impl Types {
         .union(Self::FILE)
         .union(Self::REGEX)
         .union(Self::BUFFER)
-        .union(Self::RANDOM);
+        .union(Self::RANDOM)
+        .union(Self::HOST);
 
     #[inline(always)]
     pub fn of(value: &Val) -> Self {
@@ -96,7 +98,7 @@ impl Types {
 
     /// The kinds that have a type in the set.
     pub fn kinds(self) -> impl Iterator<Item = Kind> {
-        let unnamed = [Kind::Instance, Kind::Record, Kind::Variant, Kind::Failure];
+        let unnamed = [Kind::Instance, Kind::Record, Kind::Variant, Kind::Failure, Kind::Host];
         Kind::all().chain(unnamed).filter(move |&kind| self.intersects(Self::of_kind(kind)))
     }
 

@@ -133,6 +133,7 @@ impl Checker<'_> {
     fn value(&mut self, name: Symbol, pos: Pos, variables: List<Symbol>) {
         self.unambiguous(name, pos);
         let def = match self.resolve(Role::Value, name) {
+            Meaning::Unbound if self.program.host_names.has_box(self.text(name)) => return,
             Meaning::Unbound => {
                 return self.unknown_once(name, |checker| checker.unknown_variable(name, pos, variables));
             }
@@ -175,7 +176,9 @@ impl Checker<'_> {
             problem.help("`me` exists only in the members of a box")
         } else if self.member_names().any(|member| member == name) {
             problem.help(format!("write `me.{name}`"))
-        } else if Builtin::functions().any(|builtin| builtin.is_named(name)) {
+        } else if Builtin::functions().any(|builtin| builtin.is_named(name))
+            || self.program.host_names.has_function(name)
+        {
             problem.help(format!("write `{name}(…)`"))
         } else if variables.any(|variable| variable == name) {
             problem.help("a variable of that name is declared later, or in a block that has ended")
@@ -197,10 +200,12 @@ impl Checker<'_> {
     }
 
     fn callable(&mut self, name: Symbol, pos: Pos) {
-        if self.resolve(Role::Callee, name) != Meaning::Unbound {
+        if self.resolve(Role::Callee, name) != Meaning::Unbound || self.program.host_names.has_function(self.text(name))
+        {
             return;
         }
-        let is_box = matches!(self.resolve(Role::Constructor, name), Meaning::Box(_) | Meaning::Builtin(_));
+        let is_box = matches!(self.resolve(Role::Constructor, name), Meaning::Box(_) | Meaning::Builtin(_))
+            || self.program.host_names.has_box(self.text(name));
         self.unknown_once(name, |checker| {
             let (name, builtins) = (checker.text(name), Builtin::names(Builtin::functions()));
             let problem = checker.unknown("function", name, pos, checker.member_names().chain(builtins));

@@ -99,10 +99,10 @@ impl Heap {
         self.annexes.with(NonNull::from(header), |annex| part(annex).clone()).filter(|part| !part.is_null())
     }
 
-    /// A weak reference to a container, or to a built-in box with state.
+    /// A weak reference to a container, or to a built-in or a host's box with state.
     pub fn downgrade(&self, target: &Val) -> Result<Option<Val>, Stop> {
         if target.container().is_none()
-            && !matches!(target.kind(), Kind::File | Kind::Regex | Kind::Buffer | Kind::Random)
+            && !matches!(target.kind(), Kind::File | Kind::Regex | Kind::Buffer | Kind::Random | Kind::Host)
         {
             return Ok(None);
         }

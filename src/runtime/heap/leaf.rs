@@ -1,4 +1,5 @@
-//! The cells that hold Rust data and no other value: weak links, failures, and the built-in boxes with state.
+//! The cells that hold Rust data and no other value: weak links, failures, the built-in boxes with state, and
+//! the host's.
 
 use std::cell::RefCell;
 use std::fs::File;
@@ -12,6 +13,7 @@ use super::value::Val;
 use super::{Heap, Reservation, Stop, pages};
 use crate::link::Kind;
 use crate::runtime::failure::Failure;
+use crate::runtime::hosted::HostCell;
 
 #[repr(C)]
 struct Leaf<T> {
@@ -97,6 +99,11 @@ impl Heap {
         unsafe { self.leaf(Kind::Random, RefCell::new(generator)) }
     }
 
+    pub fn host_box(&self, cell: HostCell) -> Result<Val, Stop> {
+        // SAFETY: the type is that of the kind.
+        unsafe { self.leaf(Kind::Host, cell) }
+    }
+
     pub(super) fn weak_link(&self, target: NonNull<Header>) -> Result<Val, Stop> {
         // SAFETY: the type is that of the kind.
         unsafe { self.leaf(Kind::Weak, WeakLink::new(Some(target))) }
@@ -136,6 +143,12 @@ impl Val {
         unsafe { self.content(Kind::Random) }
     }
 
+    #[inline]
+    pub fn as_host(&self) -> Option<&HostCell> {
+        // SAFETY: the type is that of the kind.
+        unsafe { self.content(Kind::Host) }
+    }
+
     pub(super) fn as_weak_link(&self) -> Option<&WeakLink> {
         // SAFETY: the type is that of the kind.
         unsafe { self.content(Kind::Weak) }
@@ -156,6 +169,7 @@ pub(super) unsafe fn free(cell: NonNull<Header>) {
             Some(Kind::File) => cell.cast::<Leaf<RefCell<FileState>>>().drop_in_place(),
             Some(Kind::Regex) => cell.cast::<Leaf<RefCell<Pattern>>>().drop_in_place(),
             Some(Kind::Buffer) => cell.cast::<Leaf<RefCell<Bytes>>>().drop_in_place(),
+            Some(Kind::Host) => cell.cast::<Leaf<HostCell>>().drop_in_place(),
             _ => {}
         }
         pages::free(cell);

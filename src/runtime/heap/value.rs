@@ -27,7 +27,9 @@ impl Kind {
                 Self::Record | Self::Variant => BY_CONTENT | COUNTED,
                 Self::Instance | Self::Function | Self::Array | Self::Map => COUNTED,
                 Self::Json | Self::JsonNode | Self::Toml => COUNTED,
-                Self::Weak | Self::Failure | Self::File | Self::Regex | Self::Buffer | Self::Random => COUNTED,
+                Self::Weak | Self::Failure | Self::File | Self::Regex | Self::Buffer | Self::Random | Self::Host => {
+                    COUNTED
+                }
                 _ => 0,
             }
     }

@@ -42,6 +42,9 @@ pub(super) fn equals(cx: Context, args: &[Val]) -> Outcome<Val> {
 fn has_type(cx: Context, value: &Val, name: &Val) -> Outcome<bool> {
     let (program, name) = (cx.program(), cx.name_text(name)?);
     let (kind, boxes) = program.computed_type(cx.engine.current_file()?, name);
+    if let Some(cell) = value.as_host() {
+        return Ok(boxes.is_empty() && cell.is_instance_of(name));
+    }
     let holds = cx.is_among(value, (kind, &boxes));
     if holds && program.has_merged_files && boxes.iter().filter(|&&id| program.box_name(id) == name).count() > 1 {
         let message = format!("several types are named `{name}`, and MIR JSON does not say which one this file means");

@@ -31,6 +31,7 @@ impl<'a> Selector<'a> {
         if let Some(test) = test
             && let Some(inst) = self.sole_use_of(block, unfused, test.condition)
             && matches!(inst.op, Op::Compare(_) | Op::IsType(_) | Op::IsCase(_))
+            && !self.tests_host_box(inst.op)
         {
             unfused -= 1 + usize::from(self.guarded_probe(block, unfused - 1).is_some());
         }

@@ -4,7 +4,7 @@ use super::usage::Usage;
 use super::{Bindings, Draft, DraftBlock, Line};
 use crate::base::{BinaryOp, Constant, Pos, Symbol, did_you_mean, known};
 use crate::joinir::{Block, BlockId, Inst, LocalId, Op, Operand, OperandKind, Probe, Skip, Terminator, ValueId};
-use crate::link::{BoxId, Function, Kind, ME, TypeId};
+use crate::link::{BoxId, Builtin, Function, Kind, ME, TypeId};
 use crate::runtime::{Runtime, Stop, Val, probe};
 use crate::syntax::FunctionKind;
 use crate::vm::bytecode::{CharTable, Dst, Instr, Label, Rare, Reg, Source, Top};
@@ -180,6 +180,11 @@ impl<'a> Selector<'a> {
                 self.release(first, operands[0].as_constant().and_then(Constant::as_small_int).unwrap_or(0));
             }
 
+            Op::IsType(name) | Op::Cast(name) if self.tests_host_box(inst.op) => {
+                let builtin = if inst.op == Op::IsType(name) { Builtin::Is } else { Builtin::As };
+                let args = self.sources(&[operands[0], Constant::string(name).into()]);
+                self.emit(Instr::CallBuiltin { builtin, dst, args });
+            }
             Op::IsType(_) | Op::IsCase(_) => {
                 let ((of, kind), src) = (self.tested_type(inst.op), self.reg(operands[0]));
                 self.emit(Instr::Is { kind, dst, src, of });
@@ -290,6 +295,11 @@ impl<'a> Selector<'a> {
     pub fn tested_type(&self, op: Op) -> (TypeId, Option<Kind>) {
         let id = self.function.tested_type(op, self.pos);
         (id, self.function.program.meanings.parts(id).0)
+    }
+
+    /// The host's boxes share one kind, so such a test goes by name.
+    pub fn tests_host_box(&self, op: Op) -> bool {
+        matches!(op, Op::IsType(name) | Op::Cast(name) if self.runtime.is_host_name(self.text(name)))
     }
 
     pub fn assign(&mut self, dst: Dst, operand: Operand) {

@@ -60,7 +60,19 @@ impl Running<'_> {
     }
 
     /// If the result is a function, `args` has become its arguments.
+    #[inline]
     pub fn perform(&self, operation: &Operation, args: &mut [Val]) -> Outcome<Resolved> {
+        // The cache knows nothing of the host.
+        let result = match *operation {
+            Operation::Rare(Rare::Host(binding)) => self.host.call(self.context(), binding, args),
+            Operation::CallMethod(name) if args[0].is(Kind::Host) => self.context().call_host_method(name, args),
+            _ => return self.perform_with_cache(operation, args),
+        };
+        self.runtime.meter.spend_on_bytes(self.runtime.heap.take_large_bytes())?;
+        result.map(Resolved::Value)
+    }
+
+    fn perform_with_cache(&self, operation: &Operation, args: &mut [Val]) -> Outcome<Resolved> {
         let builtin = self.with_thread(|thread| learn(operation, &mut thread.members, self.runtime, args));
         let resolved = match builtin {
             Some(builtin) => self.context().call_builtin(builtin, args).map(Resolved::Value),

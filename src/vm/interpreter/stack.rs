@@ -86,7 +86,9 @@ impl Stack {
         if self.registers.capacity() > KEPT_REGISTERS {
             *self = Self::new(self.registers.heap());
         }
-        self.registers.truncate(0);
+        // A few stay, which is all that a host's many short calls need.
+        self.registers.truncate(SPARE_REGISTERS / 4);
+        self.registers.iter_mut().for_each(|register| register.set(Val::NULL));
         self.frames.truncate(0);
         self.handlers.truncate(0);
         self.suspended.truncate(0);

@@ -220,7 +220,14 @@ impl<'a> Writer<'a> {
         of: Operand,
         pos: Pos,
     ) -> Instruction<'a> {
-        let target_type = self.names.of_type(self.function.tested_type(op, pos)).into();
+        let target_type = match (op, self.names.of_type(self.function.tested_type(op, pos))) {
+            (Op::IsType(name) | Op::Cast(name), declared)
+                if declared.is_empty() && self.function.program.host_names.has_box(self.text(name)) =>
+            {
+                self.text(name).into()
+            }
+            (_, declared) => declared.into(),
+        };
         Instruction::Typeop { dst, operation, src: self.register(of), target_type }
     }
 

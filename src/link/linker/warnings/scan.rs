@@ -216,7 +216,8 @@ impl<'a> Scan<'a> {
         match self.meaning(role, name) {
             Meaning::Function(callee) => self.function_call(callee, given),
             Meaning::MethodOf(owner) => self.call_on(Receiver::Box(owner), name, given),
-            Meaning::Builtin(builtin) => builtin_call(builtin, given),
+            Meaning::Builtin(builtin) => builtin_call(builtin, given)
+                .filter(|_| !self.function.program.host_names.has_function(&self.function.symbols()[name])),
             _ => None,
         }
     }
@@ -226,6 +227,7 @@ impl<'a> Scan<'a> {
         let given = inst.operands.get(self.spilled).len();
         let wanted = match self.meaning(Role::Constructor, name) {
             Meaning::Box(id) => self.creation_of_box(id, result)?,
+            _ if self.function.program.host_names.has_box(&self.function.symbols()[name]) => return None,
             Meaning::Builtin(builtin) => {
                 let kind = builtin.signature().result.only().filter(|&kind| kind != Kind::Null);
                 self.created.extend(kind.map(|kind| (result, Receiver::Builtin(kind))));
