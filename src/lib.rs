@@ -34,6 +34,7 @@ mod vm;
 
 pub use base::{Code, Diagnostic, Diagnostics, Label, Location, Source, Span, limits};
 pub use driver::{Bundle, Compiler, Declared, Input, Observer, Options, Route, Stage, StageTiming, Stages, Timings};
+pub use driver::{Reader, Syntax};
 pub use embed::{
     Access, Arguments, BoxType, Compilation, FromValue, Handle, HostApi, HostBox, HostError, HostFunction, HostMethod,
     Interrupter, IntoValue, Jit, Limits, Record, RuntimeError, Scope, Serde, StackFrame, Test, Value, ValueError, Vm,
@@ -56,5 +57,7 @@ pub mod ir {
     };
     pub use crate::link::Function;
     pub use crate::resolve::{Binding, BindingFlags, BindingId, Bindings};
-    pub use crate::syntax::{BoxKind, Declaration, DeclarationKind, FunctionKind, Metadata, MetadataKind, ast};
+    pub use crate::syntax::{
+        BoxKind, Declaration, DeclarationKind, FunctionKind, Lexeme, Metadata, MetadataKind, TokenKind, ast,
+    };
 }

@@ -1,6 +1,7 @@
 //! The `hakoc` command.
 
 mod cli;
+mod editor;
 
 fn main() -> std::process::ExitCode {
     cli::main()

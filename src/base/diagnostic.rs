@@ -74,6 +74,12 @@ impl Diagnostic {
         Self { code, message: message.into(), location, related: Vec::new(), help: None }
     }
 
+    pub(crate) fn of_problem(problem: Problem, mut locate: impl FnMut(Pos) -> Location) -> Self {
+        let Problem { code, pos, message, related, help } = problem;
+        let related = related.into_iter().map(|(pos, message)| Label { location: locate(pos), message }).collect();
+        Self { code, message, location: Some(locate(pos)), related, help }
+    }
+
     /// The error as a terminal shows it, with its source line. `styled` adds ANSI colours.
     pub fn render(&self, styled: bool) -> String {
         let report = Report {

@@ -25,7 +25,7 @@ const COMPATIBILITY: &str = "For scripts that call `hakorune`";
 #[command(group(ArgGroup::new("measure").args(["cpu_profile", "heap_profile", "gate"])
     .conflicts_with_all(["action", "check", "verify", "run_tests"])))]
 pub struct Args {
-    /// The program, or `-` for standard input; with --check, --verify, --explain or --run-tests, any files and folders
+    /// The program, or `-` for standard input; with --check, --verify, --explain, --fmt or --run-tests, any files and folders
     #[arg(value_name = "PATH", required_unless_present_any = ["json", "program_args"])]
     pub paths: Vec<PathBuf>,
 
@@ -35,7 +35,7 @@ pub struct Args {
 
     /// Build MIR for every function
     #[arg(long, help_heading = ACTIONS)]
-    check: bool,
+    pub check: bool,
 
     /// As --check, and run the IR verifiers
     #[arg(long, help_heading = ACTIONS)]
@@ -70,6 +70,12 @@ pub struct Args {
     /// Run only the tests whose name contains this
     #[arg(long, value_name = "TEXT", requires = "run_tests", help_heading = ACTIONS)]
     pub test_filter: Option<String>,
+
+    /// Format the files in place; with --check, only name those that would change
+    #[arg(long, help_heading = ACTIONS)]
+    #[arg(conflicts_with_all = ["action", "json", "verify", "deny_warnings", "run_tests", "time_passes", "dep_info"])]
+    #[arg(conflicts_with = "program_args")]
+    pub fmt: bool,
 
     /// Take the program from a file of Program JSON v0 or MIR JSON
     #[arg(long, value_name = "IN", conflicts_with = "paths", help_heading = COMPILING)]
@@ -214,7 +220,7 @@ impl Args {
 
     /// Whether the command ends by running the program.
     pub fn runs(&self) -> bool {
-        !(self.check || self.verify || self.explain || self.run_tests || self.writes_program())
+        !(self.check || self.verify || self.explain || self.fmt || self.run_tests || self.writes_program())
     }
 
     /// Whether the command prints a stage, or stores the program.

@@ -10,6 +10,7 @@ use hakoc::{Diagnostic, Diagnostics, RuntimeError, RuntimeErrorKind};
 use serde::Serialize;
 
 use super::args::Format;
+use crate::editor::FormatError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -35,6 +36,10 @@ pub enum Failure {
     Argument(OsString),
     #[error("there are warnings, and --deny-warnings is given")]
     DeniedWarnings,
+    #[error(transparent)]
+    Format(FormatError),
+    #[error("`{}` is not formatted", .0.display())]
+    Unformatted(PathBuf),
 }
 
 impl Failure {

@@ -5,6 +5,7 @@ mod depfile;
 mod executable;
 mod failure;
 mod foreign;
+mod formatting;
 #[cfg(target_os = "linux")]
 mod huge_heap;
 mod input;
@@ -49,6 +50,9 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(args: &Args) -> Result<u8, Failure> {
+    if args.fmt {
+        return formatting::run(args);
+    }
     let subject = match args.emit() {
         Some(stage) if stage < Emit::Mir => Some(Subject::Stage(stage)),
         _ => args.explain.then_some(Subject::Loops(args.format)),

@@ -8,7 +8,7 @@ use super::threads::{Batch, Pool};
 use super::worker::Settings;
 use super::{Input, Stage};
 use crate::base::limits::{MAX_ERRORS_PER_FILE, MAX_PROGRAM_BYTES};
-use crate::base::{Code, Diagnostic, FileId, Label, Pos, Problem, Source};
+use crate::base::{Code, Diagnostic, FileId, Pos, Problem, Source};
 use crate::link::{Import, ProgramData};
 use crate::modules::{self, PathMap, Place, Places, ProjectId, Projects, Shelf, Sources, Unresolved};
 use crate::syntax::{DeclarationKind, Locator, default_alias};
@@ -276,11 +276,9 @@ impl Loader {
             all.extend(file.failure.take().map(|failure| *failure));
             file.problems.sort_by_key(|problem| (problem.code.is_warning(), problem.pos));
             file.problems.dedup_by_key(|problem| (problem.pos, problem.code));
-            for Problem { code, pos, message, related, help } in file.problems.drain(..).take(MAX_ERRORS_PER_FILE) {
-                let mut locate = |pos| locator.get_or_insert_with(Locator::default).locate(source, pos);
-                let related =
-                    related.into_iter().map(|(pos, message)| Label { location: locate(pos), message }).collect();
-                all.push(Diagnostic { code, message, location: Some(locate(pos)), related, help });
+            for problem in file.problems.drain(..).take(MAX_ERRORS_PER_FILE) {
+                let locate = |pos| locator.get_or_insert_with(Locator::default).locate(source, pos);
+                all.push(Diagnostic::of_problem(problem, locate));
             }
         }
     }

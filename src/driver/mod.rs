@@ -6,6 +6,7 @@ mod executable;
 mod link;
 mod loader;
 mod observer;
+mod reader;
 mod threads;
 mod timings;
 mod worker;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 
 pub use bundle::Bundle;
 pub use observer::{Declared, Observer, Stage, Stages};
+pub use reader::{Reader, Syntax};
 pub use timings::{StageTiming, Timings};
 
 use self::loader::Loader;

@@ -108,12 +108,7 @@ impl Worker {
 
     /// Compiles a chunk into a shard. `worker` is the index of both.
     pub fn compile(&mut self, job: Job, worker: usize, shard: &mut Shard) -> Part {
-        // The nesting limit keeps optimised code within 1 MB of stack. Frames are far larger in a debug build.
-        if cfg!(debug_assertions) {
-            stacker::maybe_grow(7 << 20, 16 << 20, || self.compile_here(job, worker, shard))
-        } else {
-            self.compile_here(job, worker, shard)
-        }
+        with_room_to_nest(|| self.compile_here(job, worker, shard))
     }
 
     fn compile_here(&mut self, mut job: Job, worker: usize, shard: &mut Shard) -> Part {
@@ -152,6 +147,11 @@ impl Worker {
             makes_weak: std::mem::take(&mut self.pipeline.makes_weak),
         }
     }
+}
+
+/// The nesting limit keeps optimised code within 1 MB of stack. Frames are far larger in a debug build.
+pub(super) fn with_room_to_nest<T>(work: impl FnOnce() -> T) -> T {
+    if cfg!(debug_assertions) { stacker::maybe_grow(7 << 20, 16 << 20, work) } else { work() }
 }
 
 impl Job<'_, '_, '_> {

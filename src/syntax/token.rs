@@ -7,14 +7,15 @@ use crate::base::{Constant, Pos, Symbol, known};
 
 macro_rules! token_kinds {
     ($($kind:ident = $description:literal),* $(,)?) => {
+        /// What a token is.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub(super) enum Kind { $($kind),* }
+        pub enum Kind { $(#[doc = $description] $kind),* }
 
         impl Kind {
-            pub const COUNT: usize = [$(Self::$kind),*].len();
+            pub(super) const COUNT: usize = [$(Self::$kind),*].len();
 
             /// The token as an error message names it.
-            pub fn describe(self) -> &'static str {
+            pub(super) fn describe(self) -> &'static str {
                 match self { $(Self::$kind => $description),* }
             }
         }
@@ -61,13 +62,13 @@ impl Kind {
     }
 
     /// Whether it starts an operand when it follows a contextual keyword.
-    pub fn starts_operand(self) -> bool {
+    pub(super) fn starts_operand(self) -> bool {
         use Kind::*;
         matches!(self, Name | Me | Number | String | True | False | Null | New | Match | Not | Bang | Tilde | OpenParen)
     }
 
     /// The bracket that closes this one.
-    pub fn closer(self) -> Option<Self> {
+    pub(super) fn closer(self) -> Option<Self> {
         match self {
             Self::OpenParen => Some(Self::CloseParen),
             Self::OpenBracket => Some(Self::CloseBracket),
@@ -77,11 +78,11 @@ impl Kind {
     }
 
     /// How many brackets are open after this token, if `depth` are before it.
-    pub fn depth_after(self, depth: usize) -> usize {
+    pub(super) fn depth_after(self, depth: usize) -> usize {
         (depth + usize::from(self.closer().is_some())).saturating_sub(self.is_closer().into())
     }
 
-    pub fn is_closer(self) -> bool {
+    pub(super) fn is_closer(self) -> bool {
         matches!(self, Self::CloseParen | Self::CloseBracket | Self::CloseBrace)
     }
 }

@@ -25,7 +25,7 @@ pub(crate) struct ParseBuffers {
     function: Ast,
     script: Ast,
     pending: Pending,
-    lexing: LexBuffers,
+    pub(super) lexing: LexBuffers,
 }
 
 impl ParseBuffers {
