@@ -204,3 +204,24 @@ fn no_page_is_writable_and_executable() {
     let rights: Vec<_> = anonymous.map(|fields| fields[1]).collect();
     assert!(rights.contains(&"r-xp") && !rights.contains(&"rwxp"), "{rights:?}");
 }
+
+#[test]
+fn a_new_piece_of_stack_takes_no_live_value() {
+    let source = "
+        function down(n) {
+          [2, 1].sort(fn(x, y) { return n == 0 ? 0 : down(n - 1) })
+          return 1
+        }
+        print(down(3000))";
+    assert_eq!(tiers_agree("pieces", &compile(source), Limits::default(), 1), ("1\n".to_owned(), Ok(0)));
+}
+
+#[test]
+fn a_counting_loop_whose_trips_may_take_long_keeps_its_poll() {
+    let polls = |trip: &str| {
+        let source =
+            format!("function f(a, t) {{ loop i in 0..a.length() {{ a[i] = {trip} }} }}\nf([1], \"x\")\nf([1], \"x\")");
+        compilations(&source).iter().any(|unit| unit.title == "fn f" && unit.optimized.contains("Poll"))
+    };
+    assert!(polls("t + t") && !polls("i + 1"));
+}

@@ -12,8 +12,11 @@ use super::lower::{Attachments, lower, lower_detour};
 use super::machine::Addresses;
 use crate::base::cores::Home;
 use crate::link::FunctionId;
-use crate::optimize::ir::Graph;
+use crate::optimize::ir::{Cfg, Graph};
 use crate::optimize::{Hoisting, optimize};
+
+/// Entering code from the interpreter takes as long as interpreting about this many of its instructions.
+const SLIGHT: usize = 30;
 
 pub(super) struct Job {
     pub graph: Graph,
@@ -30,6 +33,9 @@ pub(super) struct Output {
     /// Where a copy of the detour starts in it. All code uses the first that is installed.
     pub detour: usize,
     pub attachments: Attachments,
+    pub makes_calls: bool,
+    /// Whether it does so little that the interpreter is done before it could have entered it.
+    pub is_slight: bool,
 }
 
 pub(super) struct Compiler {
@@ -75,7 +81,11 @@ impl Compiler {
         let detour = code.len().next_multiple_of(self.isa.function_alignment().preferred as usize);
         code.resize(detour, 0);
         code.extend(&self.detour);
-        Some(Output { code, detour, attachments })
+        let (graph, cfg) = (&job.graph, Cfg::of(&job.graph));
+        let (makes_calls, has_loop) =
+            (graph.makes_calls(&cfg.order), cfg.order.iter().any(|&block| cfg.latches(block).next().is_some()));
+        let is_slight = !makes_calls && !has_loop && graph.ops_of(&cfg.order).count() <= SLIGHT;
+        Some(Output { code, detour, attachments, makes_calls, is_slight })
     }
 
     fn emit(&mut self) -> Option<Vec<u8>> {

@@ -23,6 +23,7 @@ pub(super) fn attempt_for(helper: Helper, operands: usize) -> (Attempt, u64) {
         (Helper::Builtin(Builtin::MapHas), _) => (map_has, 0),
         (Helper::Builtin(Builtin::MapSet), _) => (map_set, 0),
         (Helper::Builtin(Builtin::MapDelete), _) => (map_delete, 0),
+        (Helper::Builtin(Builtin::CharAt), _) => (char_at, 0),
         (Helper::Builtin(Builtin::Substring), 3) => (substring, 0),
         (Helper::Builtin(id), _) => (builtin, (operands as u64) << 16 | id as u64),
         (Helper::Binary(BinaryOp::Add), _) => (add, 0),
@@ -82,6 +83,7 @@ attempts! {
     map_set(_number, 3) |_, args| quick::set(&args[0], &args[1], &args[2]), |cx, args| cx.call_builtin(Builtin::MapSet, args);
     map_delete(_number, 2) |_, args| quick::delete(&args[0], &args[1]),
         |cx, args| cx.call_builtin(Builtin::MapDelete, args);
+    char_at(_number, 2) |_, args| quick::char(&args[0], &args[1]), |cx, args| cx.call_builtin(Builtin::CharAt, args);
     substring(_number, 3) |runtime, args| quick::substring(runtime, &args[0], &args[1], &args[2]),
         |cx, args| cx.call_builtin(Builtin::Substring, args);
     add(_number, 2) |runtime, args| quick::add(runtime, &args[0], &args[1]),

@@ -111,8 +111,9 @@ impl Machine {
         self.entries[index_of(function)].update(|entry| Entry { code: code.unwrap_or(helpers::interpret), ..entry });
     }
 
-    /// How much of the stack compiled code may take from here on, if that is enough to start.
-    pub fn stack_room(&self, running: &Running) -> Option<usize> {
+    /// How much of the stack compiled code may take from here on, if that is enough to start. Code without
+    /// calls needs only its own frame, for which there is always room.
+    pub fn stack_room(&self, running: &Running, makes_calls: bool) -> Option<usize> {
         let left = stacker::remaining_stack()?;
         if self.runs.borrow().is_empty() {
             let most = self.runtime.heap.limit().map_or(STACK_ROOM.0, |limit| STACK_ROOM.0.min(limit / 8));
@@ -120,6 +121,9 @@ impl Machine {
         }
         // The inlined calls of the last function that is checked take no stack, nor do those of a leaf that it calls.
         let calls = running.depth_left().checked_sub(2 * (MAX_INLINE_DEPTH + 1))?;
+        if !makes_calls {
+            return Some(0);
+        }
         let room = left.checked_sub(self.stack_floor.get())?.min(calls.saturating_mul(BYTES_PER_CALL));
         (room >= STACK_ROOM.1).then_some(room)
     }

@@ -7,6 +7,7 @@
 
 mod compiler;
 mod exits;
+mod heat;
 mod helpers;
 mod lower;
 mod machine;

@@ -1,8 +1,7 @@
-//! Decides what to compile and when, and keeps the code.
+//! Has hot code compiled, keeps it, and enters it.
 //!
-//! A function counts its calls and loop trips. When it is warm it collects feedback, and when it is hot it is compiled:
-//! whole if it is called often, and loop by loop if a call runs long. Code whose guesses keep failing is compiled
-//! again, each time after twice as many misses, and in the end without guesses.
+//! Code whose guesses keep failing is compiled again, each time after twice as many misses, and in the end without
+//! guesses.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -11,34 +10,24 @@ use rustc_hash::FxHashMap;
 
 use super::compiler::{Compiler, Job, Output, Worker};
 use super::exits::Misses;
+use super::heat::{EAGER, Heat, WITH_WORKER, WITHOUT_WORKER};
 use super::lower::Attachments;
 use super::machine::Machine;
 use super::pages::Pages;
 use super::record::Code;
 use crate::link::FunctionId;
-use crate::optimize::{Facts, Flow, Hoisting, Unit, build, print};
+use crate::optimize::{Facts, Flow, Hoisting, Literals, Unit, build, print};
 use crate::runtime::{Measure, Outcome, Runtime};
 use crate::vm::bytecode::{Header, Reg};
 use crate::vm::{Running, Tier};
 
 /// After this many versions, a unit is compiled without guesses.
 const MAX_GUESSING_VERSIONS: u32 = 9;
+/// Between two looks at a function whose code is too slight to enter from the interpreter.
+const SLIGHT_PATIENCE: u32 = 10_000;
 const COMPILER_STACK: usize = 1 << 20;
-
-/// All in calls and loop trips, but for the misses.
-#[derive(Clone, Copy)]
-struct Thresholds {
-    /// Between two looks at a function.
-    patience: u32,
-    /// Of the whole program, before anything collects feedback. It spares short runs all of the tier's work.
-    start: u32,
-    hot: u32,
-    misses: u32,
-}
-
-const EAGER: Thresholds = Thresholds { patience: 0, start: 0, hot: 2, misses: 1 };
-const WITH_WORKER: Thresholds = Thresholds { patience: 31, start: 4_000, hot: 500, misses: 16 };
-const WITHOUT_WORKER: Thresholds = Thresholds { hot: 5_000, misses: 100, ..WITH_WORKER };
+/// Bytecode and Cranelift take memory that cannot be refused, so the tier ends where the system has less than this.
+const HEADROOM: usize = 32 << 20;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Settings {
@@ -58,8 +47,7 @@ pub(crate) struct Listing {
 
 pub(crate) struct Native {
     settings: Settings,
-    thresholds: Cell<Thresholds>,
-    ticks: Cell<u32>,
+    heat: RefCell<Heat>,
     state: RefCell<State>,
     pub listings: RefCell<Vec<Listing>>,
     machine: OnceCell<Box<Machine>>,
@@ -68,12 +56,11 @@ pub(crate) struct Native {
 
 #[derive(Default)]
 struct State {
-    functions: FxHashMap<FunctionId, Heat>,
     units: FxHashMap<Unit, History>,
     backend: Option<Backend>,
     pending: Option<Pending>,
     /// All code so far, as an older version may still be running.
-    kept: Vec<(Pages, Attachments, Rc<Misses>)>,
+    kept: Vec<(Pages, Attachments, Rc<Version>)>,
     code_bytes: usize,
     states_change: Option<bool>,
 }
@@ -85,38 +72,39 @@ enum Backend {
 }
 
 #[derive(Default)]
-struct Heat {
-    total: u32,
-    /// The loop trips since the function was last called, and how often it had been called then.
-    trips: u32,
-    calls: u32,
-}
-
-#[derive(Default)]
 struct History {
-    compiled: Option<(Code, Version)>,
+    compiled: Option<Compiled>,
     versions: u32,
     hoisting: Hoisting,
     is_refused: bool,
 }
 
 #[derive(Clone)]
+struct Compiled {
+    code: Code,
+    version: Rc<Version>,
+    makes_calls: bool,
+    is_slight: bool,
+}
+
+/// What a unit's code relies on. It does not move.
 struct Version {
-    arguments: Rc<[Reg]>,
-    misses: Rc<Misses>,
+    arguments: Vec<Reg>,
+    misses: Misses,
+    literals: Literals,
 }
 
 struct Pending {
-    version: Version,
+    version: Rc<Version>,
     /// Whether what it assumes still holds.
     is_wanted: bool,
 }
 
 impl Native {
     pub fn new(runtime: Rc<Runtime>, settings: Settings) -> Self {
-        let thresholds = Cell::new(if settings.is_eager { EAGER } else { WITH_WORKER });
-        let (ticks, state, listings, machine) = Default::default();
-        Self { settings, thresholds, ticks, state, listings, machine, runtime }
+        let heat = RefCell::new(Heat::new(if settings.is_eager { EAGER } else { WITH_WORKER }));
+        let (state, listings, machine) = Default::default();
+        Self { settings, heat, state, listings, machine, runtime }
     }
 
     fn machine(&self) -> &Machine {
@@ -124,41 +112,44 @@ impl Native {
             .get_or_init(|| Box::new(Machine::new(self.runtime.clone(), self.settings.failing_guards.unwrap_or(0))))
     }
 
-    /// Counts a look at a function that collects feedback, and gives what is due to be compiled.
-    fn warm_up(&self, running: &Running, Unit { function, header }: Unit) -> Option<Unit> {
-        let (code, thresholds, state) = (running.code(), self.thresholds.get(), &mut *self.state.borrow_mut());
-        // The worker gets ready while the first feedback is collected.
-        state.backend.get_or_insert_with(|| self.start_backend());
-        let (body, heat) = (code.observed(function)?, state.functions.entry(function).or_default());
-        let calls = code.count(body.range().start);
-        heat.total = heat.total.saturating_add(thresholds.patience + 1);
-        heat.trips = if heat.calls == calls { heat.trips.saturating_add(thresholds.patience + 1) } else { 0 };
-        heat.calls = calls;
-        if let Some(pending) = &state.pending {
-            // What is being compiled may take these trips over.
-            heat.trips = if pending.version.misses.unit.function == function { 0 } else { heat.trips };
-            return None;
+    /// Lets a `Tick` without code pass, with or without feedback. It may have something compiled first.
+    fn warm_up(&self, running: &Running, unit: Unit) -> Outcome<u32> {
+        let (mut heat, mut state) = (self.heat.borrow_mut(), self.state.borrow_mut());
+        let mut is_spell = heat.look_at(unit.function);
+        if is_spell && state.backend.is_none() {
+            // The worker gets ready while the first feedback is collected.
+            state.backend = Some(self.start_backend(&mut heat));
+            is_spell = heat.look_at(unit.function);
         }
+        let patience = heat.thresholds.patience;
+        if !is_spell || state.pending.is_some() {
+            running.stop_observing();
+            return Ok(patience);
+        }
+        if running.code().observed(unit.function).is_none() && !has_headroom() {
+            state.backend = Some(Backend::Missing);
+        }
+        let is_refused =
+            matches!(state.backend, Some(Backend::Missing)) || state.units.get(&unit).is_some_and(|own| own.is_refused);
+        if is_refused || !Flow::may_be_compiled(&running.code(), unit.function) {
+            running.stop_observing();
+            return Ok(u32::MAX);
+        }
+        running.observe(unit.function)?;
         let is_wanted = |unit: &Unit| state.units.get(unit).is_none_or(|own| own.compiled.is_none() && !own.is_refused);
-        let whole = Unit { function, header: Header::ENTRY };
-        // Of a function's first call, only the part before its hot loop has run.
-        let has_returned = calls > u32::from(header != Header::ENTRY);
-        if heat.total >= thresholds.hot && has_returned && is_wanted(&whole) {
-            return Some(whole);
+        let due = heat.due(&running.code(), unit, is_wanted);
+        drop(state);
+        if let Some(due) = due {
+            self.compile(running, due);
         }
-        if header == Header::ENTRY || heat.trips < thresholds.hot / 2 {
-            return None;
-        }
-        heat.trips = 0;
-        // A loop around this one that has made some trips will soon make the next, and takes this one in.
-        let (start, flow) = (body.tick(header)?, Flow::of(&code, function));
-        let around = flow.iter().flat_map(|flow| flow.loops_around(start)).filter(|own| code.count(own.start) >= 4);
-        let headers = around.filter_map(|own| Some(code.tick_at(own.start)?.1)).chain([header]);
-        headers.map(|header| Unit { function, header }).find(is_wanted)
+        Ok(patience)
     }
 
     /// This may be deep in a recursion, with little stack left.
     fn compile(&self, running: &Running, unit: Unit) {
+        if !has_headroom() {
+            return self.state.borrow_mut().backend = Some(Backend::Missing);
+        }
         stacker::maybe_grow(COMPILER_STACK, COMPILER_STACK, || self.compile_here(running, unit));
     }
 
@@ -176,15 +167,15 @@ impl Native {
         let Some(built) = built else { return history.is_refused = true };
         running.add_positions(built.positions);
 
-        let misses = Rc::new(Misses { unit, count: Cell::new(0), hoisted: Cell::new(0) });
+        let misses = Misses { unit, count: Cell::new(0), hoisted: Cell::new(0) };
+        let version = Rc::new(Version { arguments: built.arguments, misses, literals: built.literals });
         let mut job = Job {
             graph: built.graph,
             hoisting: if trusts_feedback { history.hoisting } else { Hoisting::None },
             addresses: self.machine().addresses(self.settings.failing_guards.is_some()),
-            misses: Rc::as_ptr(&misses).expose_provenance(),
+            misses: std::ptr::from_ref(&version.misses).expose_provenance(),
             sampled_function: first_position.map(|_| unit.function),
         };
-        let version = Version { arguments: built.arguments.into(), misses };
         let output = match state.backend.as_mut().unwrap_or(&mut Backend::Missing) {
             Backend::Worker(worker) => {
                 state.pending = Some(Pending { version, is_wanted: true });
@@ -193,7 +184,7 @@ impl Native {
             Backend::Here(compiler) if self.settings.keeps_listings => {
                 let mut clif = String::new();
                 let output = compiler.compile(&mut job, |function| clif = function.to_string());
-                let optimized = print(&job.graph, &built.literals, &self.runtime).to_string();
+                let optimized = print(&job.graph, &version.literals, &self.runtime).to_string();
                 self.listings.borrow_mut().push(Listing { title: self.title(running, unit), optimized, clif });
                 output
             }
@@ -215,14 +206,17 @@ impl Native {
     }
 
     /// Listings are made on the calling thread, where they come out the same every time.
-    fn start_backend(&self) -> Backend {
+    fn start_backend(&self, heat: &mut Heat) -> Backend {
+        if !has_headroom() {
+            return Backend::Missing;
+        }
         let stays_here = self.settings.is_eager || self.settings.keeps_listings;
         let has_cores = || std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
         if !stays_here {
-            if let Some(worker) = has_cores().then(Worker::start).flatten() {
+            if let Some(worker) = (has_cores() && !is_memory_limited()).then(Worker::start).flatten() {
                 return Backend::Worker(worker);
             }
-            self.thresholds.set(WITHOUT_WORKER);
+            heat.thresholds = WITHOUT_WORKER;
         }
         Compiler::new().map_or(Backend::Missing, |compiler| Backend::Here(Box::new(compiler)))
     }
@@ -237,7 +231,7 @@ impl Native {
         }
     }
 
-    fn install(&self, state: &mut State, version: Version, output: Option<Output>) {
+    fn install(&self, state: &mut State, version: Rc<Version>, output: Option<Output>) {
         let (heap, unit) = (&self.runtime.heap, version.misses.unit);
         let history = state.units.entry(unit).or_default();
         // Code must leave a program nearly all of its memory.
@@ -258,59 +252,59 @@ impl Native {
             self.machine().set_code(unit.function, Some(code));
         }
         state.code_bytes += Pages::bytes_for(&output.code);
-        state.kept.push((pages, output.attachments, version.misses.clone()));
-        history.compiled = Some((code, version));
+        state.kept.push((pages, output.attachments, version.clone()));
+        history.compiled =
+            Some(Compiled { code, version, makes_calls: output.makes_calls, is_slight: output.is_slight });
     }
 
-    fn code_of(&self, unit: Unit) -> Option<(Code, Rc<[Reg]>)> {
-        let state = self.state.borrow();
-        state.units.get(&unit)?.compiled.as_ref().map(|(code, version)| (*code, version.arguments.clone()))
+    fn code_of(&self, unit: Unit) -> Option<Compiled> {
+        self.state.borrow().units.get(&unit)?.compiled.clone()
     }
+}
 
-    fn is_refused(&self, unit: Unit) -> bool {
-        let state = self.state.borrow();
-        matches!(state.backend, Some(Backend::Missing))
-            || state.units.get(&unit).is_some_and(|history| history.is_refused)
-    }
+fn has_headroom() -> bool {
+    memmap2::MmapMut::map_anon(HEADROOM).is_ok()
+}
+
+/// Whether the system limits the process's memory, so that a program could take the last of it from under the worker.
+#[cfg(unix)]
+fn is_memory_limited() -> bool {
+    [libc::RLIMIT_AS, libc::RLIMIT_DATA].into_iter().any(|resource| {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: it only writes to `limit`.
+        unsafe { libc::getrlimit(resource, &raw mut limit) != 0 || limit.rlim_cur != libc::RLIM_INFINITY }
+    })
+}
+
+#[cfg(not(unix))]
+fn is_memory_limited() -> bool {
+    false
 }
 
 impl Tier for Native {
     fn patience(&self) -> u32 {
-        self.thresholds.get().patience
+        self.heat.borrow().thresholds.patience
     }
 
     fn tick(&self, running: &Running, function: FunctionId, header: Header) -> Outcome<()> {
-        let (unit, Thresholds { patience, start, .. }) = (Unit { function, header }, self.thresholds.get());
-        if self.ticks.get() < start {
-            self.ticks.update(|ticks| ticks + patience + 1);
-            running.pass_tick(patience);
-            return Ok(());
-        }
+        let unit = Unit { function, header };
         self.collect_output();
-        let mut compiled = self.code_of(unit);
-        let Some(room) = self.machine().stack_room(running) else {
-            running.stop_observing();
-            running.pass_tick(WITH_WORKER.patience);
-            return Ok(());
-        };
+        let (mut compiled, mut patience) = (self.code_of(unit), WITH_WORKER.patience);
         if compiled.is_none() {
-            if self.is_refused(unit) || !Flow::may_be_compiled(&running.code(), function) {
-                running.stop_observing();
-                running.pass_tick(u32::MAX);
-                return Ok(());
-            }
-            running.observe(function)?;
-            if let Some(hot) = self.warm_up(running, unit) {
-                self.compile(running, hot);
-                compiled = self.code_of(unit);
-            }
+            patience = self.warm_up(running, unit)?;
+            compiled = self.code_of(unit);
         }
-        let Some((code, arguments)) = compiled else {
-            running.pass_tick(patience);
-            return Ok(());
-        };
-        // SAFETY: the code was compiled for this `Tick`, with those arguments.
-        unsafe { self.machine().enter(running, code, &arguments, room) }
+        if let Some(Compiled { code, version, makes_calls, is_slight }) = compiled {
+            if is_slight && header == Header::ENTRY && !self.settings.is_eager {
+                patience = SLIGHT_PATIENCE;
+            } else if let Some(room) = self.machine().stack_room(running, makes_calls) {
+                // SAFETY: the code was compiled for this `Tick`, with those arguments.
+                return unsafe { self.machine().enter(running, code, &version.arguments, room) };
+            }
+            running.stop_observing();
+        }
+        running.pass_tick(patience);
+        Ok(())
     }
 
     fn note_miss(&self, running: &Running, function: FunctionId, header: Header) {
@@ -321,9 +315,9 @@ impl Tier for Native {
         let Some(history) = state.units.get_mut(&unit).filter(|history| !is_busy && !history.is_refused) else {
             return;
         };
-        let Some((_, Version { misses, .. })) = &history.compiled else { return };
+        let Some(misses) = history.compiled.as_ref().map(|compiled| &compiled.version.misses) else { return };
         if history.versions <= MAX_GUESSING_VERSIONS
-            && misses.count.get() >= self.thresholds.get().misses << (history.versions - 1)
+            && misses.count.get() >= self.heat.borrow().thresholds.misses << (history.versions - 1)
         {
             if 2 * misses.hoisted.get() >= misses.count.get() {
                 history.hoisting = history.hoisting.more_careful();

@@ -24,7 +24,7 @@ fn signatures(builtin: Builtin) -> (&'static [&'static [Types]], bool) {
         MapSet => (&[&[ANY, Types::INT, ANY]], false),
         StringLength => (&[&[Types::ASCII]], false),
         CharAt => (&[&[Types::ASCII, Types::INT]], false),
-        Substring => (&[&[Types::ASCII, Types::INT, Types::INT]], false),
+        Substring => (&[&[Types::ASCII, Types::INT, Types::INT], &[Types::UNICODE, Types::INT, Types::INT]], false),
         StringIndexOf | StringContains => (&[&[Types::ASCII, Types::CHAR]], false),
         ToFloat | ToInteger => (&[&[Types::INT], &[Types::FLOAT]], false),
         Sqrt | Floor => (&[&[ANY, Types::FLOAT], &[ANY, Types::INT]], false),
@@ -72,6 +72,7 @@ impl Builder<'_> {
             let checked = args.iter().zip(wanted).map(|(arg, &types)| {
                 // A text that is known to be in a buffer is quicker to read.
                 let is_long = types == Types::ASCII && arg.seen == Types::LONG && builtin == Builtin::CharAt;
+                let types = if types == Types::UNICODE { Types::STRING } else { types };
                 builder.check(arg.value, if is_long { Types::LONG } else { types })
             });
             let checked: Vec<_> = checked.collect();
@@ -119,7 +120,10 @@ impl Builder<'_> {
             }
             Builtin::StringLength => self.emit(Op::TextLength, args, Types::INT),
             Builtin::CharAt => self.emit(Op::CharAt, args, Types::CHAR),
-            Builtin::Substring => self.attempt(Op::Helper(Helper::Builtin(builtin)), args, Types::ASCII),
+            Builtin::Substring => {
+                let ty = if self.ty(first).is_within(Types::ASCII) { Types::ASCII } else { Types::STRING };
+                self.attempt(Op::Helper(Helper::Builtin(builtin)), args, ty)
+            }
             Builtin::StringIndexOf => self.find_char(first, last),
             Builtin::StringContains => {
                 let operands = [self.find_char(first, last), self.int(0)];

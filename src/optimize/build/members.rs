@@ -2,8 +2,8 @@
 
 use super::{Arg, Builder, values};
 use crate::base::{CompareOp, Symbol, index_of, nth};
-use crate::link::{BoxId, FieldRule, Kind};
-use crate::optimize::ir::{Field, Made, Op, Regions, TableId, Type, Value};
+use crate::link::{BoxId, Builtin, FieldRule, Kind};
+use crate::optimize::ir::{Field, Helper, Made, Op, Regions, TableId, Type, Value};
 use crate::runtime::{BOX_MASK, Types};
 use crate::vm::bytecode::Shapes;
 use crate::vm::{Answer, Query};
@@ -12,6 +12,7 @@ use crate::vm::{Answer, Query};
 const MAX_CASES: usize = 4;
 /// A program with more boxes than this gets no such tables.
 const MAX_TABLE: usize = 1 << 12;
+const MAX_KEY_BYTES: usize = 200;
 
 /// The objects that a fast path takes.
 #[derive(Clone, Copy)]
@@ -19,6 +20,8 @@ enum Receiver {
     Box(BoxId, Answer),
     /// Those of all boxes that have a plain field of the name in this slot.
     AnyWithSlot(u32),
+    /// Maps, whose fields are their keys.
+    Map,
 }
 
 impl Builder<'_> {
@@ -81,8 +84,8 @@ impl Builder<'_> {
     fn receivers(&self, receiver: Arg, query: Query) -> (Vec<Receiver>, bool) {
         let (shapes, runtime) = (&self.site().shapes, self.facts.runtime);
         let (boxes, has_others) = self.boxes_seen(receiver, shapes);
-        let mut is_open = has_others || !Types::OBJECT.contains(receiver.seen) || shapes.has_more.get();
-        let mut cases = Vec::new();
+        let mut is_open = has_others || !(Types::OBJECT | Types::MAP).contains(receiver.seen) || shapes.has_more.get();
+        let mut cases = Vec::from_iter(receiver.seen.contains(Types::MAP).then_some(Receiver::Map));
         for &(id, _) in &boxes {
             match query.of_box(runtime, id) {
                 Some(Answer::Slot(slot, FieldRule::Any)) if boxes.len() > MAX_CASES && self.has_tables() => {
@@ -112,6 +115,7 @@ impl Builder<'_> {
                     _ => (object, answer),
                 }
             }
+            Receiver::Map => (self.check(value, Types::MAP), Answer::Builtin(Builtin::MapGet)),
             Receiver::AnyWithSlot(slot) => {
                 let entry =
                     |answer| if let Some(Answer::Slot(slot, FieldRule::Any)) = answer { slot as i32 } else { -1 };
@@ -149,6 +153,7 @@ impl Builder<'_> {
                     builder.require(null, is_computed);
                     builder.load(object, slot, Some(name))
                 }
+                (map, Answer::Builtin(builtin)) => builder.on_key(builtin, name, map, args),
                 _ => builder.perform(args),
             }
         })
@@ -158,12 +163,25 @@ impl Builder<'_> {
         let query = Query::Write(name);
         let (cases, is_open) = self.receivers(args[0], query);
         self.specialise(args, &cases, is_open, |builder, receiver| {
-            let (object, Answer::Slot(slot, rule)) = builder.check_receiver(args[0].value, query, receiver) else {
-                return builder.perform(args);
-            };
-            let value = builder.admit(rule, args[1].value);
-            builder.store(object, slot, name, value)
+            match builder.check_receiver(args[0].value, query, receiver) {
+                (object, Answer::Slot(slot, rule)) => {
+                    let value = builder.admit(rule, args[1].value);
+                    builder.store(object, slot, name, value)
+                }
+                (map, Answer::Builtin(_)) => builder.on_key(Builtin::MapSet, name, map, args),
+                _ => builder.perform(args),
+            }
         })
+    }
+
+    /// Reads or writes a field of a map. Only the runtime leaves a very long name free of charge.
+    fn on_key(&mut self, builtin: Builtin, name: Symbol, map: Value, args: &[Arg]) -> Value {
+        let text = self.facts.runtime.name(name).to_owned();
+        let key =
+            Some(text).filter(|text| text.len() <= MAX_KEY_BYTES).map(|text| self.facts.runtime.heap.string(&text));
+        let Some(Ok(key)) = key else { return self.perform(args) };
+        let operands = [&[map, self.constant(&key)], &values(&args[1..])[..]].concat();
+        self.attempt(Op::Helper(Helper::Builtin(builtin)), &operands, Types::of_kinds(builtin.signature().result))
     }
 
     pub(super) fn initialise(&mut self, args: &[Arg], name: Symbol, slot: u32) -> Value {

@@ -54,7 +54,7 @@ pub(crate) struct Facts<'a> {
     pub first_position: Option<Position>,
 }
 
-/// The values of a graph's constants that are on the heap, or are strings.
+/// The values of a graph's constants that are on the heap, or are strings. They must be kept for as long as its code.
 pub(crate) type Literals = FxHashMap<Value, Val>;
 
 pub(crate) struct Built {
@@ -232,7 +232,6 @@ impl<'a> Builder<'a> {
         self.graph.plain(Val::NULL)
     }
 
-    /// A value of the bytecode, or one that the runtime keeps.
     fn constant(&mut self, literal: &Val) -> Value {
         // Compiled code is discarded when a static box stops being ready, and variants have no other state.
         let is_lasting = |id| matches!(self.facts.runtime.program().boxes[id].kind, BoxKind::Static | BoxKind::Variant);

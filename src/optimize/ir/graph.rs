@@ -156,7 +156,7 @@ impl Graph {
         value
     }
 
-    /// A value that outlives the compiled code.
+    /// A value that has to outlive the compiled code.
     pub fn constant(&mut self, value: &Val, shape: Option<u32>) -> Value {
         let (words, ty) = (Words::of(value), Type { set: Types::of(value), shape });
         *self.constants.entry((words, ty)).or_insert_with(|| self.insts.alloc(Inst::new(Op::Constant(words), &[], ty)))
@@ -252,7 +252,7 @@ impl Graph {
         }
     }
 
-    fn ops_of<'a>(&'a self, blocks: &'a [BlockId]) -> impl Iterator<Item = Op> {
+    pub fn ops_of<'a>(&'a self, blocks: &'a [BlockId]) -> impl Iterator<Item = Op> {
         blocks.iter().flat_map(|&block| &self[block].insts).map(|&value| self[value].op)
     }
 

@@ -3,7 +3,7 @@
 use super::fold::base_and_offset;
 use super::loops::Loop;
 use crate::base::{BinaryOp, CompareOp};
-use crate::optimize::ir::{BlockId, End, Graph, Inst, Op, Value};
+use crate::optimize::ir::{BlockId, End, Graph, Inst, Made, Op, Value};
 use crate::runtime::{Types, Val};
 
 /// With steps and offsets below this, nothing that stays within an array can overflow.
@@ -40,7 +40,8 @@ pub(super) fn run(graph: &mut Graph, own: &mut Loop) {
     }
     // Such a loop now ends as surely as a built-in that walks the array, and need not look at the interrupt flag.
     let has_inner_loop = own.body[1..].iter().any(|&block| own.cfg.latches(block).next().is_some());
-    if is_bounded && !has_inner_loop && !graph.makes_calls(&own.body) {
+    let may_take_long = |op: Op| op.is_call() || matches!(op, Op::Helper(_) | Op::Equal | Op::New(Made::Map));
+    if is_bounded && !has_inner_loop && !graph.ops_of(&own.body).any(may_take_long) {
         let poll = own.poll(graph);
         graph[own.header].insts.retain(|&value| value != poll);
     }

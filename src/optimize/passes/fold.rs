@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use crate::base::{BinaryOp, CompareOp};
 use crate::link::Builtin;
-use crate::optimize::ir::{FloatOp, Graph, Helper, Inst, Made, Op, Type, Value};
+use crate::optimize::ir::{FloatOp, Graph, Helper, Inst, Made, Op, Value};
 use crate::runtime::layout::{char_code, text_length};
 use crate::runtime::{Types, Val, operators};
 
@@ -86,7 +86,14 @@ fn reduce(graph: &Graph, value: Value) -> Option<Inst> {
             return Some(Inst::new(op, &[args[1], args[0]], ty));
         }
         Op::Helper(Helper::Builtin(Builtin::Substring)) if takes_one_char(graph, args) => {
-            return Some(Inst::new(Op::CharAt, &args[..2], Type::from(Types::CHAR)));
+            if graph[args[0]].ty.is_within(Types::ASCII) {
+                return Some(Inst::new(Op::CharAt, &args[..2], Types::CHAR));
+            }
+            return Some(Inst {
+                op: Op::Helper(Helper::Builtin(Builtin::CharAt)),
+                args: args[..2].to_vec(),
+                ..graph[value].clone()
+            });
         }
         _ => return None,
     };
@@ -98,7 +105,7 @@ fn takes_one_char(graph: &Graph, args: &[Value]) -> bool {
     let &[text, from, to] = args else { return false };
     let [(first, start), (second, end)] = [from, to].map(|position| base_and_offset(graph, position));
     let is_typed =
-        graph[text].ty.is_within(Types::ASCII) && [from, to].iter().all(|&at| graph[at].ty.set == Types::INT);
+        graph[text].ty.is_within(Types::STRING) && [from, to].iter().all(|&at| graph[at].ty.set == Types::INT);
     is_typed && first == second && start.wrapping_add(1) == end
 }
 

@@ -79,7 +79,7 @@ impl Heap {
             if len == capacity || 16 * (len + 4) < capacity {
                 let mut resized = HeapMap::new(self);
                 // A refusal comes after a collection, which may have freed most of the annexed cells.
-                resized.reserve(2 * len + 1).or_else(|_| resized.reserve(2 * size().0 + 1))?;
+                self.uncharged(|| resized.reserve(2 * len + 1).or_else(|_| resized.reserve(2 * size().0 + 1)))?;
                 for (cell, annex) in self.annexes.0.take().into_iter().flat_map(|table| table.0) {
                     resized.0.insert(cell, annex);
                 }

@@ -141,7 +141,7 @@ impl Heap {
         self.large_bytes.take()
     }
 
-    /// Does an engine's own work, whose blocks are no copying of the program's.
+    /// Does bookkeeping, whose blocks are no copying of the program's and so take no steps.
     #[inline(always)]
     pub fn uncharged<T>(&self, action: impl FnOnce() -> T) -> T {
         let before = self.large_bytes.get();

@@ -67,9 +67,11 @@ impl Running<'_> {
 
     /// Runs a function to its end, like [`Engine::call`], but takes the arguments from the caller.
     pub fn hand_over(&self, function: FunctionId, args: &mut [Val]) -> Outcome<Val> {
-        let mark = self.enter_nested(function, args)?;
-        args.fill(Val::NULL);
-        self.run_nested(mark, None)
+        self.run_nested(|| {
+            let mark = self.enter_nested(function, args)?;
+            args.fill(Val::NULL);
+            Ok((mark, None))
+        })
     }
 
     fn enter_nested(&self, function: FunctionId, args: &[Val]) -> Outcome<Mark> {
@@ -77,16 +79,19 @@ impl Running<'_> {
         self.with_thread(|Thread { code, stack, .. }| stack.enter_nested(code, entry, args, limit))
     }
 
-    pub(super) fn run_nested(&self, mark: Mark, failure: Option<Box<Failure>>) -> Outcome<Val> {
+    /// Starts a nested call, which may begin by raising a failure, and runs it to its end.
+    pub(super) fn run_nested(&self, start: impl FnOnce() -> Outcome<(Mark, Option<Box<Failure>>)>) -> Outcome<Val> {
         let run = || {
-            failure.map_or(Ok(()), |failure| self.raise(failure, mark.handlers))?;
-            self.interpret(mark.handlers)
+            let (mark, failure) = start()?;
+            let position = self.runtime.meter.signals.move_to(Position::INTERPRETER);
+            let raised = failure.map_or(Ok(()), |failure| self.raise(failure, mark.handlers));
+            let outcome = raised.and_then(|()| self.interpret(mark.handlers));
+            self.runtime.meter.signals.move_to(position);
+            let result = self.with_thread(|Thread { code, stack, .. }| stack.leave_nested(code, mark));
+            outcome.map(|()| result)
         };
-        let position = self.runtime.meter.signals.move_to(Position::INTERPRETER);
-        let outcome = if mark.pc == HALT { run() } else { self.runtime.heap.with_stack_room(run) };
-        self.runtime.meter.signals.move_to(position);
-        let result = self.with_thread(|Thread { code, stack, .. }| stack.leave_nested(code, mark));
-        outcome.map(|()| result)
+        // Making room may sweep the frames, which would take the operands of the new one's first instruction for dead.
+        if self.with_thread(|thread| thread.stack.pc) == HALT { run() } else { self.runtime.heap.with_stack_room(run) }
     }
 
     /// Runs until a return to [`HALT`], or a failure that no handler after the first `outer_handlers` takes.
@@ -131,7 +136,7 @@ impl Running<'_> {
 impl Engine for Running<'_> {
     fn call(&self, function: FunctionId, args: &[Val]) -> Outcome<Val> {
         self.note_diversion();
-        self.run_nested(self.enter_nested(function, args)?, None)
+        self.run_nested(|| Ok((self.enter_nested(function, args)?, None)))
     }
 
     fn current_file(&self) -> Outcome<FileId> {

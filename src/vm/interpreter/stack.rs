@@ -60,7 +60,7 @@ struct Run {
 /// Where a nested run was started.
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
-    pub pc: usize,
+    pc: usize,
     base: usize,
     depth: usize,
     pub handlers: usize,

@@ -129,9 +129,11 @@ impl Running<'_> {
         failure: Option<Box<Failure>>,
     ) -> Outcome<Val> {
         let entry = self.code().entry(frames[0].function).expect("compiled code comes from bytecode");
-        let mark = self.with_thread(|Thread { code, stack, .. }| stack.enter_nested(code, entry, &[], usize::MAX))?;
-        let failure = self.resume(frames, values).err().or(failure);
-        self.run_nested(mark, failure)
+        self.run_nested(|| {
+            let mark =
+                self.with_thread(|Thread { code, stack, .. }| stack.enter_nested(code, entry, &[], usize::MAX))?;
+            Ok((mark, self.resume(frames, values).err().or(failure)))
+        })
     }
 }
 
