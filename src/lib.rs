@@ -34,12 +34,12 @@ mod vm;
 
 pub use base::{Code, Diagnostic, Diagnostics, Label, Location, Source, Span, limits};
 pub use driver::{Bundle, Compiler, Declared, Input, Observer, Options, Route, Stage, StageTiming, Stages, Timings};
-pub use driver::{Reader, Syntax};
+pub use driver::{Definition, FileScope, Mention, Reader, Syntax};
 pub use embed::{
     Access, Arguments, BoxType, Compilation, FromValue, Handle, HostApi, HostBox, HostError, HostFunction, HostMethod,
     Interrupter, IntoValue, Jit, Limits, Record, RuntimeError, Scope, Serde, StackFrame, Test, Value, ValueError, Vm,
 };
-pub use link::{HostNames, Program};
+pub use link::{BuiltinForm, HostNames, LibraryEntry, Program};
 pub use modules::{FileSystem, MemorySources, Sources};
 pub use profile::{BaselineError, Comparison, Cost, Costs, CpuProfile, HeapProfile};
 pub use runtime::RuntimeErrorKind;

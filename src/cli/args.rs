@@ -26,7 +26,7 @@ const COMPATIBILITY: &str = "For scripts that call `hakorune`";
     .conflicts_with_all(["action", "check", "verify", "run_tests"])))]
 pub struct Args {
     /// The program, or `-` for standard input; with --check, --verify, --explain, --fmt or --run-tests, any files and folders
-    #[arg(value_name = "PATH", required_unless_present_any = ["json", "program_args"])]
+    #[arg(value_name = "PATH", required_unless_present_any = ["json", "lsp", "program_args"])]
     pub paths: Vec<PathBuf>,
 
     /// Arguments for the program's `main`
@@ -76,6 +76,10 @@ pub struct Args {
     #[arg(conflicts_with_all = ["action", "json", "verify", "deny_warnings", "run_tests", "time_passes", "dep_info"])]
     #[arg(conflicts_with = "program_args")]
     pub fmt: bool,
+
+    /// Serve an editor over standard input and output, by the Language Server Protocol
+    #[arg(long, exclusive = true, help_heading = ACTIONS)]
+    pub lsp: bool,
 
     /// Take the program from a file of Program JSON v0 or MIR JSON
     #[arg(long, value_name = "IN", conflicts_with = "paths", help_heading = COMPILING)]

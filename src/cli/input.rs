@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use walkdir::{DirEntry, WalkDir};
 
 use super::failure::Failure;
+use crate::editor::is_source;
 
 pub const STANDARD_INPUT: &str = "-";
 
@@ -134,10 +135,6 @@ fn read_of_size(path: &Path, size: u64, into: &mut Vec<u8>) -> bool {
     let is_whole = File::open(path).and_then(|mut file| file.read(&mut into[start..])).is_ok_and(|read| read == size);
     into.truncate(if is_whole { start + size } else { start });
     is_whole
-}
-
-fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending == "hako" || ending == "nyash")
 }
 
 pub fn read_text(path: &Path) -> Result<String, Failure> {

@@ -50,6 +50,10 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(args: &Args) -> Result<u8, Failure> {
+    if args.lsp {
+        let was_shut_down = crate::editor::serve(io::stdin().lock(), io::stdout().lock()).map_err(Failure::Output)?;
+        return Ok(u8::from(!was_shut_down));
+    }
     if args.fmt {
         return formatting::run(args);
     }

@@ -29,7 +29,7 @@ pub fn parse(mut words: Vec<OsString>) -> Result<Args, clap::Error> {
         },
     };
     // `#!/usr/bin/env -S hakoc --` puts the script's name after the `--`, and so gives it every word.
-    if args.paths.is_empty() && args.json_path().is_none() {
+    if args.paths.is_empty() && args.json_path().is_none() && !args.lsp {
         args.paths.push(args.program_args.remove(0).into());
     }
     Ok(args)

@@ -7,6 +7,7 @@ mod link;
 mod loader;
 mod observer;
 mod reader;
+mod scope;
 mod threads;
 mod timings;
 mod worker;
@@ -18,7 +19,8 @@ use std::sync::Arc;
 
 pub use bundle::Bundle;
 pub use observer::{Declared, Observer, Stage, Stages};
-pub use reader::{Reader, Syntax};
+pub use reader::{Mention, Reader, Syntax};
+pub use scope::{Definition, FileScope};
 pub use timings::{StageTiming, Timings};
 
 use self::loader::Loader;

@@ -1,8 +1,12 @@
 //! The lexer and the parser on their own, for tools that work on the text of one file.
 
+use std::collections::BTreeMap;
+
 use crate::base::limits::MAX_ERRORS_PER_FILE;
-use crate::base::{Diagnostic, Diagnostics, Interner, Problem, Source};
+use crate::base::{Code, Diagnostic, Diagnostics, Interner, Pos, Problem, Source, known};
 use crate::modules::load_text;
+use crate::resolve::{Bindings, Resolver};
+use crate::syntax::ast::{Ast, Name, PatternKind, Role};
 use crate::syntax::{
     Chunk, Declaration, DeclarationKind, Lexeme, Locator, Metadata, ParseBuffers, ParsedFunction, Parser, lexemes,
 };
@@ -36,6 +40,18 @@ pub struct Syntax {
     pub errors: Option<Diagnostics>,
 }
 
+/// An occurrence of a variable's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mention {
+    /// Where it stands.
+    pub pos: Pos,
+    /// Where the variable is declared.
+    pub declared: Pos,
+    /// Whether it is also the name of a field, as in the pattern `Point { x }`.
+    pub names_field: bool,
+}
+
 impl Reader {
     /// Reads a text. Its name appears in errors.
     pub fn read(&mut self, name: &str, text: &str) -> Syntax {
@@ -60,6 +76,46 @@ impl Reader {
         problems.truncate(MAX_ERRORS_PER_FILE);
         let errors = (!problems.is_empty()).then(|| self.diagnostics(problems));
         Syntax { tokens, declarations, metadata, errors }
+    }
+
+    /// Every occurrence of a variable other than `me`, in the order of the text. A function with a syntax error, or
+    /// with a variable that is declared twice, has none.
+    pub fn mentions(&mut self, text: &str) -> Vec<Mention> {
+        let mut mentions = BTreeMap::new();
+        let (mut resolver, mut bindings) = (Resolver::default(), Bindings::default());
+        if load_text("".as_ref(), text, &mut self.source).is_err() {
+            return Vec::new();
+        }
+        self.parse(|ParsedFunction { ast, symbols, .. }| {
+            let mut problems = Vec::new();
+            resolver.resolve(ast, symbols, &mut bindings, &mut problems);
+            if problems.iter().any(|problem| problem.code == Code::Redeclared) {
+                return;
+            }
+            // Of two names at one position, as in `guard let`, the later counts.
+            for (id, &Name { symbol, pos, .. }) in ast.names.iter() {
+                if let Some(binding) = bindings.of(id).filter(|_| !matches!(symbol, known::ME | known::EMPTY)) {
+                    mentions.insert(pos, Mention { pos, declared: bindings[binding].pos, names_field: false });
+                }
+            }
+            let records = ast.patterns.values().filter(|pattern| matches!(pattern.kind, PatternKind::Record(_)));
+            for name in records.flat_map(|pattern| &ast.names[pattern.bindings]) {
+                mentions.entry(name.pos).and_modify(|mention| mention.names_field = true);
+            }
+        });
+        mentions.into_values().collect()
+    }
+
+    /// The variables that are in scope where a text breaks off, with `me` in a box.
+    pub fn variables_at_end(&mut self, text: &str) -> Vec<String> {
+        // The trees must hold nothing of an earlier text.
+        self.buffers = ParseBuffers::default();
+        if load_text("".as_ref(), text, &mut self.source).is_ok() {
+            self.parse(|_| {});
+        }
+        let open = self.buffers.last_trees().into_iter().map(open_variables).find(|open| !open.is_empty());
+        let named = open.into_iter().flatten().filter(|name| name.symbol != known::EMPTY);
+        named.map(|name| self.symbols[name.symbol].to_owned()).collect()
     }
 
     /// The text of the symbols in all that has been read.
@@ -87,4 +143,17 @@ impl Reader {
         let locate = |problem| Diagnostic::of_problem(problem, |pos| locator.locate(&self.source, pos));
         Diagnostics(problems.into_iter().map(locate).collect())
     }
+}
+
+/// The declarations whose scopes have not ended.
+fn open_variables(ast: &Ast) -> Vec<Name> {
+    let mut open: Vec<Name> = Vec::new();
+    for &name in ast.names.values() {
+        match name.role {
+            Role::Read | Role::Write | Role::WriteInExpr | Role::ProtectedWrite => {}
+            Role::EndScope => while open.pop_if(|declared| declared.depth >= name.depth).is_some() {},
+            Role::Local | Role::KeptLocal | Role::Reopen | Role::Parameter | Role::ReadOnly => open.push(name),
+        }
+    }
+    open
 }

@@ -9,10 +9,12 @@
 
 #[cfg(test)]
 mod manual;
+mod reference;
 
 use std::ops::RangeInclusive;
 
 use bitflags::bitflags;
+pub use reference::LibraryEntry;
 
 use super::kind::{Kind, Kinds};
 use crate::base::wrong_arity;
@@ -504,10 +506,13 @@ bitflags! {
 }
 
 /// How a built-in is reached.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// By its name, which may have dots.
     Function,
+    /// With `new`.
     Constructor,
+    /// Through a value.
     Method,
 }
 
@@ -519,7 +524,6 @@ pub(crate) struct Signature {
     pub arity: RangeInclusive<usize>,
     pub result: Kinds,
     pub effects: Effects,
-    #[cfg(test)]
     doc: &'static str,
 }
 
@@ -549,7 +553,6 @@ macro_rules! signatures {
             arity: $arity,
             result: kinds!($result),
             effects: Effects::empty()$(.union(Effects::$effect))*,
-            #[cfg(test)]
             doc: $doc,
         }),)*)*];
     };

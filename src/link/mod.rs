@@ -17,6 +17,7 @@ mod program;
 mod weak_watchers;
 
 pub(crate) use builtins::{Builtin, Effects, builtin_table};
+pub use builtins::{Form as BuiltinForm, LibraryEntry};
 pub(crate) use declarations::{BoxDef, BoxId, FieldRule, FunctionDef, FunctionId, IntType, Member, MemberKind};
 pub use host_names::HostNames;
 pub(crate) use kind::{Kind, Kinds};

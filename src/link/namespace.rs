@@ -20,7 +20,7 @@ pub(crate) enum Item {
 }
 
 /// Says whether a file is among those that were loaded for the program at hand. One compilation may check many.
-pub(super) type InView<'a> = &'a mut dyn FnMut(FileId) -> bool;
+pub(crate) type InView<'a> = &'a mut dyn FnMut(FileId) -> bool;
 
 #[derive(Default)]
 pub(crate) struct Namespace {
@@ -128,7 +128,7 @@ impl Namespace {
     }
 
     /// The same, with aliases.
-    pub(super) fn item(&self, file: FileId, name: Symbol, in_view: InView) -> Option<Item> {
+    pub fn item(&self, file: FileId, name: Symbol, in_view: InView) -> Option<Item> {
         (self.aliases.own(file, name))
             .or_else(|| self.declaration(file, name, in_view))
             .or_else(|| self.aliases.last(name, in_view))

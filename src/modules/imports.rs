@@ -41,6 +41,12 @@ impl Imports {
         &self.manifest.files
     }
 
+    /// The modules and aliases that can be imported by name, without a search.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let Manifest { aliases, modules, .. } = &self.manifest;
+        modules.keys().chain(aliases.keys()).map(String::as_str).chain([STANDARD_LIBRARY])
+    }
+
     /// The file that `using target` means in the file `importer`, or `None` for the standard library.
     /// The sources are not asked about a path that `is_loaded`.
     pub fn resolve(
@@ -109,14 +115,13 @@ impl Imports {
 
     #[cold]
     fn unresolved(&self, name: &str, tried: &[PathBuf]) -> Unresolved {
-        let Manifest { files, aliases, modules, .. } = &self.manifest;
+        let Manifest { files, modules, .. } = &self.manifest;
         let is_unknown_name = !is_path(name) && !modules.contains_key(name);
         let manifest = files.first().filter(|_| is_unknown_name);
         let mut looked = Vec::from_iter(manifest.map(|path| format!("the modules of {}", path.display())));
         let mut seen = HashSet::new();
         looked.extend(tried.iter().map(|path| path.display().to_string()).filter(|place| seen.insert(place.clone())));
-        let known = modules.keys().chain(aliases.keys()).map(String::as_str).chain([STANDARD_LIBRARY]);
-        Unresolved { looked, suggestion: is_unknown_name.then(|| did_you_mean(name, known)).flatten() }
+        Unresolved { looked, suggestion: is_unknown_name.then(|| did_you_mean(name, self.names())).flatten() }
     }
 }
 

@@ -78,11 +78,12 @@ impl Kind {
     }
 
     /// How many brackets are open after this token, if `depth` are before it.
-    pub(super) fn depth_after(self, depth: usize) -> usize {
+    pub fn depth_after(self, depth: usize) -> usize {
         (depth + usize::from(self.closer().is_some())).saturating_sub(self.is_closer().into())
     }
 
-    pub(super) fn is_closer(self) -> bool {
+    /// Whether it closes a bracket.
+    pub fn is_closer(self) -> bool {
         matches!(self, Self::CloseParen | Self::CloseBracket | Self::CloseBrace)
     }
 }

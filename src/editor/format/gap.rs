@@ -3,9 +3,9 @@
 use std::iter;
 
 use super::indentation::Levels;
+use crate::editor::LINE_ENDS;
 
 const INDENT: &str = "  ";
-const LINE_ENDS: [char; 2] = ['\n', '\r'];
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
 pub struct Gap<'a> {

@@ -22,6 +22,7 @@ use self::members::MemberChecker;
 use self::tables::{AnnotatedField, Tables};
 use self::view::View;
 use self::warnings::Warnings;
+use super::BoxId;
 use super::declarations::{FieldRule, IntType, MemberKind};
 use super::namespace::Item;
 use super::program::{Entry, ProgramData};
@@ -38,6 +39,12 @@ pub(crate) struct Linker {
 }
 
 impl Linker {
+    /// The file that declares a box of the last program, unless it is built in.
+    pub fn file_of(&self, id: BoxId) -> Option<FileId> {
+        let file = self.tables.units.iter().position(|unit| unit.boxes.range().contains(&index_of(id)))?;
+        Some(FileId(file as u32))
+    }
+
     #[inline(never)]
     pub fn link(&mut self, files: &impl Files, program: &mut ProgramData) {
         let Self { view, tables, buffers, findings, .. } = self;

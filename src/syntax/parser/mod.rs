@@ -29,6 +29,11 @@ pub(crate) struct ParseBuffers {
 }
 
 impl ParseBuffers {
+    /// The trees of the last function and of the script, as far as they were parsed.
+    pub fn last_trees(&self) -> [&Ast; 2] {
+        [&self.function, &self.script]
+    }
+
     /// Makes the buffers fit for another interner, or for one that has been reset.
     pub fn forget_symbols(&mut self) {
         self.lexing.forget_symbols();
