@@ -23,6 +23,7 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::detour::lower_detour;
+use self::sampling::Published;
 use self::values::Held;
 use super::compiler::Job;
 use super::exits::Exit;
@@ -31,7 +32,6 @@ use super::record::{Record, Site};
 use crate::base::index_of;
 use crate::link::FunctionId;
 use crate::optimize::ir::{self as graph, BlockId, Cfg, End, Graph, Op, Value};
-use crate::runtime::Position;
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
@@ -62,9 +62,9 @@ struct Lowering<'a> {
     is_cold: bool,
     /// The unit's function, if the code takes samples.
     sampled_function: Option<FunctionId>,
-    /// The position that the code is known to have published, and whether it is instead sure to be another function's.
-    position: Option<Position>,
-    is_position_foreign: bool,
+    published: Published,
+    /// What has been published at the end of each block so far.
+    published_at_ends: Vec<Published>,
     /// By value: whether it is likely to be new, and so to be freed by its release.
     is_fresh: Vec<bool>,
 }
@@ -94,13 +94,13 @@ pub(super) fn lower(
         caller: None,
         is_cold: false,
         sampled_function: job.sampled_function,
-        position: None,
-        is_position_foreign: true,
+        published: Published::OUTDATED,
+        published_at_ends: Vec::new(),
         is_fresh: counts::fresh_values(graph, &cfg),
     };
     cfg.order.iter().for_each(|&block| lowering.declare(block));
     lowering.begin(graph.makes_calls(&cfg.order));
-    cfg.order.iter().for_each(|&block| lowering.fill(block));
+    cfg.order.iter().for_each(|&block| lowering.fill(&cfg, block));
     lowering.fill_exits();
 
     let Lowering { mut builder, attachments, record_bytes, .. } = lowering;
@@ -134,21 +134,26 @@ impl Lowering<'_> {
         block
     }
 
-    fn fill(&mut self, id: BlockId) {
+    fn fill(&mut self, cfg: &Cfg, id: BlockId) {
         let graph = self.graph;
         self.is_cold = graph[id].is_cold && id != graph.entry();
         if id != graph.entry() {
             self.builder.switch_to_block(self.block(id));
         }
-        self.position = None;
+        let earlier = cfg.predecessors(id).iter().filter_map(|&from| self.published_at_ends.get(cfg.rank(from)));
+        self.published = earlier.copied().reduce(Published::meet).unwrap_or(Published::OUTDATED);
         for (index, &value) in graph[id].insts.iter().enumerate() {
             self.publish_position(&graph[id].insts[index..]);
             self.fail_at_random(value);
             self.held[index_of(value)] = self.inst(value);
-            if graph[value].op.is_call() {
-                (self.position, self.is_position_foreign) = (None, true);
-            }
         }
+        if let End::Jump(target, _) = graph[id].end
+            && !cfg.is_back_edge(id, target)
+            && cfg.latches(target).next().is_some()
+        {
+            self.publish_loop(target);
+        }
+        self.published_at_ends.push(self.published);
         match graph[id].end {
             End::Unreachable => {}
             End::Jump(target, ref args) => {

@@ -11,19 +11,38 @@ use super::{Lowering, TRUSTED};
 use crate::base::{BinaryOp, index_of};
 use crate::native::helpers;
 use crate::native::record::Record;
-use crate::optimize::ir::{Op, Value};
-use crate::runtime::INTERRUPT;
+use crate::optimize::ir::{BlockId, FloatOp, Op, Value};
+use crate::runtime::{INTERRUPT, Position};
 
-/// A line that takes less than this is counted with the one before it, as saying where it is would cost as much.
-const LEAST_COST: u32 = 5;
+/// Saying where it is costs the code two instructions. It does so for a line of this many, and for a lesser one once
+/// twice as many have gone by.
+const LEAST_COST: u32 = 16;
 
-/// Roughly in machine instructions.
+/// What the code has said of its position, at some point of it.
+#[derive(Clone, Copy)]
+pub(super) struct Published {
+    /// `None` if that depends on the way here.
+    position: Option<Position>,
+    cost_since: u32,
+}
+
+impl Published {
+    /// Where another function has had the last word.
+    pub const OUTDATED: Self = Self { position: None, cost_since: 2 * LEAST_COST };
+
+    pub fn meet(self, other: Self) -> Self {
+        let position = self.position.filter(|_| self.position == other.position);
+        Self { position, cost_since: self.cost_since.max(other.cost_since) }
+    }
+}
+
+/// Roughly in machine instructions, of which several run in a cycle.
 fn cost(op: Op) -> u32 {
     match op {
         Op::Snapshot(_) | Op::Virtual(_) | Op::Assume(_) | Op::Pin | Op::Keep | Op::Argument(_) | Op::Leave => 0,
-        Op::Int(BinaryOp::Div | BinaryOp::Rem) | Op::Float(BinaryOp::Div) | Op::OfFloat(_) => LEAST_COST,
-        Op::Element | Op::SetElement | Op::Push | Op::CharAt | Op::Equal | Op::New(_) | Op::Helper(_) => LEAST_COST,
-        Op::Call(_) | Op::Perform(_) => LEAST_COST,
+        Op::Int(BinaryOp::Div | BinaryOp::Rem) | Op::Float(BinaryOp::Div) | Op::OfFloat(FloatOp::Sqrt) => LEAST_COST,
+        Op::Equal | Op::New(_) | Op::Helper(_) | Op::Call(_) | Op::Perform(_) => LEAST_COST,
+        Op::Push | Op::CharAt => 6,
         _ => 1,
     }
 }
@@ -31,16 +50,32 @@ fn cost(op: Op) -> u32 {
 impl Lowering<'_> {
     /// Says that the first of these instructions is running, if its line is another than the last and worth it.
     pub(super) fn publish_position(&mut self, insts: &[Value]) {
-        let (graph, position) = (self.graph, self.graph[insts[0]].position);
-        let Some(new) = position.filter(|_| position != self.position) else { return };
+        let (graph, Published { position: old, cost_since }) = (self.graph, self.published);
+        let (op, Some(new)) = (graph[insts[0]].op, graph[insts[0]].position) else { return };
         let line = insts.iter().take_while(|&&value| graph[value].position.is_none_or(|own| own == new));
-        let least = if self.is_position_foreign { 1 } else { LEAST_COST };
-        if line.map(|&value| cost(graph[value].op)).sum::<u32>() >= least {
-            let (address, number) =
-                (self.word(self.addresses.position), self.builder.ins().iconst(I32, i64::from(new.0)));
-            self.store(number, address, 0);
-            (self.position, self.is_position_foreign) = (position, false);
+        let line_cost: u32 = line.map(|&value| cost(graph[value].op)).sum();
+        if old != Some(new) && (line_cost >= LEAST_COST || (line_cost > 0 && cost_since >= 2 * LEAST_COST)) {
+            self.publish(new);
         }
+        self.published.cost_since += cost(op);
+        if op.is_call() {
+            self.published = Published::OUTDATED;
+        }
+    }
+
+    /// Before a jump into a loop, whose trips may be too small to say anything themselves.
+    pub(super) fn publish_loop(&mut self, header: BlockId) {
+        if let Some(position) = self.graph[header].insts.iter().find_map(|&value| self.graph[value].position) {
+            self.publish(position);
+            self.published.position = None;
+        }
+    }
+
+    fn publish(&mut self, position: Position) {
+        let (address, number) =
+            (self.word(self.addresses.position), self.builder.ins().iconst(I32, i64::from(position.0)));
+        self.store(number, address, 0);
+        self.published = Published { position: Some(position), cost_since: 0 };
     }
 
     /// Goes on unless the host has interrupted the program, and then goes to `exit`, if there is one.
