@@ -159,6 +159,16 @@ fn the_command_writes_profiles_and_keeps_the_gate() {
     assert!(matches!(hakoc("--gate costs.json failing.hako"), (1, error) if error.contains("exited with 3")));
     assert_eq!((hakoc("--gate notes.json --accept app.hako").0, read("notes.json")), (1, "{\"mine\": 1}".to_owned()));
 
+    for clash in ["--gate costs.json --dep-info costs.json app.hako", "--cpu-profile notes.json app.hako -- notes.json"]
+    {
+        assert!(matches!(hakoc(clash), (1, error) if error.contains("it is the input")), "{clash}");
+    }
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut unheard = std::process::Command::new(env!("CARGO_BIN_EXE_hakoc"));
+    let unheard = unheard.args(["--gate", "costs.json", "slow.hako"]).current_dir(&folder).stdout(writer).output();
+    assert_eq!(unheard.unwrap().status.code(), Some(1));
+
     assert_eq!(hakoc("--cpu-profile cpu.svg failing.hako").0, 3);
     assert!(read("cpu.svg").contains("<svg"));
     assert_eq!(hakoc("--heap-profile heap.json app.hako").0, 0);

@@ -59,7 +59,7 @@ pub struct Args {
 
     /// Write an executable that holds the program and hakoc's runtime
     #[arg(long, value_name = "OUT", help_heading = ACTIONS)]
-    #[arg(conflicts_with_all = ["max_memory", "max_steps", "jit", "time_passes"])]
+    #[arg(conflicts_with_all = ["max_memory", "max_steps", "jit", "time_passes", "program_args"])]
     pub emit_exe: Option<PathBuf>,
 
     /// Run the `test_*` functions

@@ -30,8 +30,8 @@ pub enum Failure {
     Sampler(io::Error),
     #[error("there is no baseline `{}`; `--accept` writes one", .0.display())]
     NoBaseline(PathBuf),
-    #[error("the program exited with {0}, and the gate takes only a run that exits with 0")]
-    GatedRun(u8),
+    #[error("the program {0}, and the gate takes only a run that exits with 0")]
+    GatedRun(String),
     #[error("the argument {0:?} is not UTF-8")]
     Argument(OsString),
     #[error("there are warnings, and --deny-warnings is given")]

@@ -10,7 +10,7 @@ const NATIVE: &str = "`--emit-exe OUT` writes a stand-alone executable, and `--e
 
 /// Flags, or with a `*` the starts of flags, and the nearest that hakoc has. The first match counts.
 const ADVICE: &[(&[&str], &str)] = &[
-    (&["compile-native", "aot", "build*", "app", "out", "output", "target", "profile", "emit-exe-*"], NATIVE),
+    (&["compile-native", "aot", "build*", "app", "out", "output", "target", "emit-exe-*"], NATIVE),
     (&["compile-wasm", "emit-wat"], "there is no WASM back end; `--emit-mir-json OUT` writes the program as MIR JSON"),
     (&["emit-mir-json-minimal", "hako-emit-mir-json"], "use `--emit-mir-json OUT`"),
     (&["program-json-to-mir"], "use `--json-file IN --emit-mir-json OUT`"),
@@ -24,6 +24,7 @@ const ADVICE: &[(&[&str], &str)] = &[
     (&["no-optimize"], "`--no-promote` turns the promotion of loop tests off"),
     (&["debug-fuel"], "the parser needs no fuel; `--max-steps N` limits a run"),
     (&["gc"], "cycles are always collected; `--max-memory SIZE` limits the heap"),
+    (&["profile"], "there are no build profiles; `--cpu-profile OUT` and `--heap-profile OUT` profile a run"),
     (&["vm-stats*", "benchmark", "iterations"], "`--cpu-profile OUT` and `--gate BASELINE` measure a run"),
     (&["verbose"], "`--time-passes` times the compiler's stages"),
     (&["test-entry", "test-return"], "`--run-tests` runs only the tests, and exits with 1 if one fails"),

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use hakoc::{Costs, Vm};
+use hakoc::{Costs, RuntimeError, RuntimeErrorKind, Vm};
 
 use super::args::Args;
 use super::failure::Failure;
@@ -45,12 +45,17 @@ pub fn write_profile(vm: &Vm, args: &Args) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Gives the command's exit code, after a run that has ended with this one.
-pub fn judge(vm: &Vm, args: &Args, baseline: Option<Costs>, code: u8) -> Result<u8, Failure> {
-    let Some((path, costs)) = args.gate.as_ref().zip(vm.costs()) else { return Ok(code) };
+/// Gives the command's exit code, after a run that has ended so.
+pub fn judge(vm: &Vm, args: &Args, baseline: Option<Costs>, outcome: Result<u8, RuntimeError>) -> Result<u8, Failure> {
+    let Some((path, costs)) = args.gate.as_ref().zip(vm.costs()) else { return Ok(outcome?) };
     // A run that gives up early is cheap, and says nothing about the costs.
-    if code != 0 {
-        return Err(Failure::GatedRun(code));
+    match outcome {
+        Ok(0) => {}
+        Ok(code) => return Err(Failure::GatedRun(format!("exited with {code}"))),
+        Err(error) if matches!(error.kind, RuntimeErrorKind::Output(_)) => {
+            return Err(Failure::GatedRun("could not write its output".to_owned()));
+        }
+        Err(error) => return Err(error.into()),
     }
     let Some(baseline) = baseline else {
         output::write(path, |out| costs.write_json(out))?;

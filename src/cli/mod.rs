@@ -138,7 +138,10 @@ fn prepare_outputs<'a>(args: &'a Args, sources: impl Iterator<Item = &'a Path>) 
     let outputs = args.outputs();
     let Some(target) = outputs.first() else { return Ok(()) };
     let inputs: Vec<_> = args.json_path().into_iter().chain(sources).collect();
-    output::check(&outputs, inputs.iter().copied())?;
+    // A program's arguments often name the files that it reads.
+    let others =
+        args.gate.as_deref().filter(|_| !args.accept).into_iter().chain(args.program_args.iter().map(Path::new));
+    output::check(&outputs, inputs.iter().copied().chain(others))?;
     args.dep_info.as_ref().map_or(Ok(()), |path| depfile::write(path, target, inputs.into_iter()))
 }
 
@@ -191,9 +194,8 @@ fn run(program: &Program, args: &Args) -> Result<u8, Failure> {
     };
     let listed = replace::fill(io::stdout().lock(), &listing);
     let profiled = measuring::write_profile(&vm, args);
-    let code = outcome?;
-    listed.map_err(Failure::Output).and(profiled)?;
-    measuring::judge(&vm, args, baseline, code)
+    let code = measuring::judge(&vm, args, baseline, outcome)?;
+    listed.map_err(Failure::Output).and(profiled).map(|()| code)
 }
 
 /// Gives a VM the arguments, the limits and the grants of the command line.

@@ -15,8 +15,9 @@ use crate::optimize::ir::{BlockId, FloatOp, Op, Value};
 use crate::runtime::{INTERRUPT, Position};
 
 /// Saying where it is costs the code two instructions. It does so for a line of this many, and for a lesser one once
-/// twice as many have gone by.
+/// the longest silence has gone by.
 const LEAST_COST: u32 = 16;
+const LONGEST_SILENCE: u32 = 64;
 
 /// What the code has said of its position, at some point of it.
 #[derive(Clone, Copy)]
@@ -28,7 +29,7 @@ pub(super) struct Published {
 
 impl Published {
     /// Where another function has had the last word.
-    pub const OUTDATED: Self = Self { position: None, cost_since: 2 * LEAST_COST };
+    pub const OUTDATED: Self = Self { position: None, cost_since: LONGEST_SILENCE };
 
     pub fn meet(self, other: Self) -> Self {
         let position = self.position.filter(|_| self.position == other.position);
@@ -54,7 +55,7 @@ impl Lowering<'_> {
         let (op, Some(new)) = (graph[insts[0]].op, graph[insts[0]].position) else { return };
         let line = insts.iter().take_while(|&&value| graph[value].position.is_none_or(|own| own == new));
         let line_cost: u32 = line.map(|&value| cost(graph[value].op)).sum();
-        if old != Some(new) && (line_cost >= LEAST_COST || (line_cost > 0 && cost_since >= 2 * LEAST_COST)) {
+        if old != Some(new) && (line_cost >= LEAST_COST || (line_cost > 0 && cost_since >= LONGEST_SILENCE)) {
             self.publish(new);
         }
         self.published.cost_since += cost(op);

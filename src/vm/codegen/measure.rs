@@ -18,11 +18,19 @@ impl Selector<'_> {
     /// Follows a block's instruction. What a built-in takes belongs to its own line, and not to a later one.
     #[inline]
     pub fn measure_after(&mut self, block: &Block<'_, Terminator>, index: usize) {
-        use Op::{CallExtern, CallMethod, CallName, CallParent, CallValue, New};
+        use Op::{CallExtern, CallMethod, CallName, CallParent, CallValue, Compare, GetIndex, New, SetIndex};
         let is_call = || {
             matches!(
                 block.insts[index].op,
-                CallMethod(_) | CallName(_) | CallExtern(_) | CallValue | CallParent(_) | New(_)
+                CallMethod(_)
+                    | CallName(_)
+                    | CallExtern(_)
+                    | CallValue
+                    | CallParent(_)
+                    | New(_)
+                    | GetIndex
+                    | SetIndex
+                    | Compare(_)
             )
         };
         match self.runtime.meter.measure.get() {
