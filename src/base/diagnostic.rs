@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use serde::Serialize;
 
-use super::{Code, Location, Pos, Report, ReportKind};
+use super::{Code, Label, Location, Pos, Report, ReportKind};
 
 /// An error as a stage reports it: positions in the file at hand. The driver makes it a [`Diagnostic`].
 #[derive(Debug)]
@@ -42,15 +42,6 @@ pub(crate) fn wrong_arity(callee: impl fmt::Display, wanted: impl fmt::Display, 
     let wanted = wanted.to_string();
     let plural = if wanted == "1" { "" } else { "s" };
     format!("`{callee}` takes {wanted} argument{plural}, but got {given}")
-}
-
-/// A second place that bears on an error.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Label {
-    /// Where it is.
-    pub location: Location,
-    /// What it has to do with the error.
-    pub message: String,
 }
 
 /// One compile error or warning.

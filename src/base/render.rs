@@ -1,13 +1,24 @@
 //! Shows a message on its source lines, as rustc does.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use serde::Serialize;
 
-use super::{Label, Location};
+use super::Location;
 
 /// A message may quote the program, which can be of any length.
 const MAX_MESSAGE_BYTES: usize = 2000;
+
+/// A second place that bears on an error.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Label {
+    /// Where it is.
+    pub location: Location,
+    /// What it has to do with the error.
+    pub message: String,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) enum ReportKind {
@@ -87,8 +98,13 @@ impl<'a> Report<'a> {
     }
 }
 
-fn shorten(text: &str) -> std::borrow::Cow<'_, str> {
-    match text.floor_char_boundary(MAX_MESSAGE_BYTES) {
+fn shorten(message: &str) -> Cow<'_, str> {
+    shortened(message, MAX_MESSAGE_BYTES)
+}
+
+/// At most so many bytes of a text, with an ellipsis in place of the rest.
+pub(crate) fn shortened(text: &str, max_bytes: usize) -> Cow<'_, str> {
+    match text.floor_char_boundary(max_bytes) {
         end if end == text.len() => text.into(),
         end => format!("{}…", &text[..end]).into(),
     }

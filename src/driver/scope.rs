@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Compiler;
 use crate::base::{FileId, Pos, Source};
-use crate::link::{BoxId, Files, Item, Member, MemberKind};
+use crate::link::{BoxId, Files, Item, Member, MemberKind, short_name};
 use crate::modules::{Places, Projects};
 use crate::syntax::{BoxKind, DeclarationKind, FunctionKind};
 
@@ -110,9 +110,8 @@ impl<'a> FileScope<'a> {
     fn of_box(&self, id: BoxId) -> Definition<'a> {
         let program = &self.compiler.program.0;
         let (def, file) = (&program.boxes[id], self.compiler.linker.file_of(id));
-        let name = &program.names[def.name];
         Definition {
-            name: name.rsplit("::").next().unwrap_or(name),
+            name: short_name(&program.names[def.name]),
             kind: DeclarationKind::Box(def.kind),
             place: file.map(|file| (self.source_of(file), def.pos)),
             as_box: Some(id),

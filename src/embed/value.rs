@@ -149,7 +149,7 @@ impl Record {
 
     /// A variant's name without its enum.
     pub(super) fn short_name(&self) -> &str {
-        self.name.rsplit("::").next().unwrap_or_default()
+        crate::link::short_name(&self.name)
     }
 
     pub(super) fn is_positional(&self) -> bool {

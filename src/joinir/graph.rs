@@ -1,6 +1,7 @@
 //! The shape that Normalized JoinIR and MIR share: blocks with parameters, in SSA form.
 
 use std::ops::Range;
+use std::slice;
 
 use super::{Inst, Note, Op, Operand, Operands, PackedNote, ValueId};
 use crate::base::Pos;
@@ -237,6 +238,18 @@ impl<'a, Tail> Graph<'a, Tail> {
     /// The arguments of a jump of this function.
     pub fn arguments(&self, arguments: &'a Operands) -> &'a [Operand] {
         arguments.get(self.spilled)
+    }
+}
+
+impl<'a> Graph<'a, Terminator> {
+    /// The operands that a terminator of this function reads.
+    #[inline]
+    pub(crate) fn tail_operands(&self, tail: &'a Terminator) -> &'a [Operand] {
+        match tail {
+            Terminator::Jump(_, arguments) => self.arguments(arguments),
+            Terminator::Branch { condition: operand, .. } | Terminator::Return(operand) => slice::from_ref(operand),
+            Terminator::Try { .. } => &[],
+        }
     }
 }
 

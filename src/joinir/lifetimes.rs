@@ -4,47 +4,8 @@
 //! scope. So lowering notes assignments and ends of scopes beside the instructions, where they cost nothing to run.
 //! A back end puts them among the instructions of only those functions in which they can be observed.
 
-use super::{Graph, GraphBuilder, GraphPools, Inst, LocalId, Op, Operand, Operands, Terminator};
+use super::{Graph, GraphBuilder, GraphPools, Inst, Operand, Operands, Terminator};
 use crate::base::Pos;
-
-/// An [`Op::Hold`] or an [`Op::Release`] that stands beside a function's instructions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Note {
-    /// How many instructions and terminators come before it.
-    pub place: u32,
-    /// What happens.
-    pub op: Op,
-    /// Its one operand.
-    pub operand: Operand,
-}
-
-/// A [`Note`] as it is stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct PackedNote {
-    /// Twice its place, plus 1 for a release.
-    place_and_kind: u32,
-    local: LocalId,
-    operand: Operand,
-}
-
-const _: () = assert!(size_of::<PackedNote>() == 12);
-
-impl PackedNote {
-    #[inline]
-    pub fn new(Note { place, op, operand }: Note) -> Self {
-        match op {
-            Op::Hold(local) => Self { place_and_kind: 2 * place, local, operand },
-            Op::Release(local) => Self { place_and_kind: 2 * place + 1, local, operand },
-            _ => unreachable!("a note is a hold or a release"),
-        }
-    }
-
-    #[inline]
-    pub fn unpack(self) -> Note {
-        let op = if self.place_and_kind.is_multiple_of(2) { Op::Hold(self.local) } else { Op::Release(self.local) };
-        Note { place: self.place_and_kind / 2, op, operand: self.operand }
-    }
-}
 
 impl Graph<'_, Terminator> {
     /// A copy of the function in which the notes are instructions.

@@ -606,6 +606,11 @@ impl Builtin {
         Self::all().filter(move |builtin| builtin.is_method_of(kind))
     }
 
+    /// The method of this name that every value of a kind has.
+    pub fn method(kind: Kind, name: &str) -> Option<Self> {
+        Self::methods(kind).find(|builtin| builtin.is_named(name))
+    }
+
     pub fn is_method_of(self, kind: Kind) -> bool {
         self.signature().form == Form::Method && self.signature().receivers.contains(kind)
     }

@@ -129,3 +129,8 @@ impl IntType {
         min..=max
     }
 }
+
+/// A variant's name without its enum: `Some`, of `Option::Some`. Any other name stays as it is.
+pub(crate) fn short_name(name: &str) -> &str {
+    name.rsplit_once("::").map_or(name, |(_, short)| short)
+}

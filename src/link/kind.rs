@@ -90,8 +90,8 @@ impl Kind {
         NAMES.iter().flat_map(|(_, names)| *names).copied().chain(IntType::names())
     }
 
-    /// The kinds that have names.
-    pub fn all() -> impl Iterator<Item = Self> {
+    /// The kinds that have names of their own: not instances, records, variants, failures or the host's boxes.
+    pub fn with_names() -> impl Iterator<Item = Self> {
         NAMES.into_iter().map(|(kind, _)| kind)
     }
 }
@@ -112,7 +112,7 @@ impl Kinds {
 
     /// Its kind, if it has just one and that has a name.
     pub fn only(self) -> Option<Kind> {
-        Kind::all().find(|&kind| self.0 == 1 << kind as u8)
+        Kind::with_names().find(|&kind| self.0 == 1 << kind as u8)
     }
 
     #[inline(always)]

@@ -18,7 +18,9 @@ mod weak_watchers;
 
 pub(crate) use builtins::{Builtin, Effects, builtin_table};
 pub use builtins::{Form as BuiltinForm, LibraryEntry};
-pub(crate) use declarations::{BoxDef, BoxId, FieldRule, FunctionDef, FunctionId, IntType, Member, MemberKind};
+pub(crate) use declarations::{
+    BoxDef, BoxId, FieldRule, FunctionDef, FunctionId, IntType, Member, MemberKind, short_name,
+};
 pub use host_names::HostNames;
 pub(crate) use kind::{Kind, Kinds};
 pub(crate) use layout::{DISPLAY_METHODS, Field, Method};

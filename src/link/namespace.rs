@@ -166,7 +166,7 @@ impl Namespace {
     }
 
     /// What may have misled a program about a box of this name.
-    pub fn pitfall(&self, name: Symbol) -> Option<&'static str> {
+    pub(super) fn pitfall(&self, name: Symbol) -> Option<&'static str> {
         match (self.declared.count(name), self.empty_aliases.count(name)) {
             (2.., _) => Some("that name is declared more than once, and each declaration is a type of its own"),
             (0, 1..) => {

@@ -100,6 +100,11 @@ impl ProgramData {
         &self.names[self.boxes[id].name]
     }
 
+    /// What may have misled a program about a box, as a line of help.
+    pub fn pitfall(&self, id: BoxId) -> Option<String> {
+        self.namespace.pitfall(self.boxes[id].name).map(str::to_owned)
+    }
+
     /// Whether the program can end a box's life.
     pub fn calls_fini(&self) -> bool {
         let delegates = |member: &Member| matches!(member.kind, MemberKind::Delegate { method: known::FINI, .. });
@@ -152,7 +157,9 @@ impl ProgramData {
         mut visit: impl FnMut(BoxId),
     ) -> Option<Kind> {
         let (kind, nominal) = self.nominal_type(file, name, in_view);
-        nominal.into_iter().for_each(&mut visit);
+        if let Some(id) = nominal {
+            visit(id);
+        }
         if let Some(name) = self.names.get(name) {
             self.namespace.with_short_name(name, in_view).for_each(visit);
         }
@@ -215,7 +222,7 @@ impl<'a> Function<'a> {
         self.def.arity as usize
     }
 
-    /// The blocks.
+    /// The function's code: its blocks and their instructions, in SSA form.
     pub fn graph(&self) -> Graph<'a, Terminator> {
         self.body.map_or_else(|| self.shard().pools.slice(self.def.start, self.def.end), GraphPools::graph)
     }
@@ -273,15 +280,20 @@ impl<'a> Function<'a> {
         (def.kind == BoxKind::Static && def.children == 0).then_some(owner)
     }
 
+    /// The box whose singleton an operand is known to be.
+    pub(crate) fn named_box(&self, operand: Operand) -> Option<BoxId> {
+        if operand == ME.into() {
+            return self.sole_receiver();
+        }
+        if let Meaning::Box(id) = self.global(operand)? { Some(id) } else { None }
+    }
+
     /// Whether the function uses `me`.
     pub(crate) fn reads_me(&self) -> bool {
-        let (graph, me) = (self.graph(), Operand::from(ME));
+        let graph = self.graph();
+        let me = Operand::from(ME);
         graph.insts.iter().any(|inst| graph.operands(inst).contains(&me))
-            || graph.blocks().any(|block| match block.tail {
-                Terminator::Jump(_, arguments) => graph.arguments(arguments).contains(&me),
-                Terminator::Branch { condition: operand, .. } | Terminator::Return(operand) => *operand == me,
-                Terminator::Try { .. } => false,
-            })
+            || graph.blocks().any(|block| graph.tail_operands(block.tail).contains(&me))
     }
 
     /// The function as a back end has to run it: with its notes as instructions, if a weak reference may be looked

@@ -11,7 +11,7 @@ use super::layout::DISPLAY_METHODS;
 use super::meaning::{Meaning, Role};
 use super::program::{Function, ProgramData};
 use crate::base::index_of;
-use crate::joinir::{Op, Operand, Terminator};
+use crate::joinir::{Op, Operand};
 use crate::syntax::FunctionKind;
 
 /// The methods that run without being named at the place that causes it, as do those for display.
@@ -91,11 +91,7 @@ impl<'a> CallGraph<'a> {
             self.note_escapes(function, graph.operands(inst));
         }
         for block in graph.blocks() {
-            match block.tail {
-                Terminator::Jump(_, arguments) => self.note_escapes(function, graph.arguments(arguments)),
-                &Terminator::Return(result) => self.note_escapes(function, &[result]),
-                Terminator::Branch { .. } | Terminator::Try { .. } => {}
-            }
+            self.note_escapes(function, graph.tail_operands(block.tail));
         }
     }
 

@@ -93,8 +93,7 @@ impl Runtime {
     }
 
     pub(super) fn pitfall(&self, found: &Val) -> Option<String> {
-        let program = self.program();
-        program.namespace.pitfall(program.boxes[found.as_object()?.class()].name).map(str::to_owned)
+        self.program().pitfall(found.as_object()?.class())
     }
 }
 

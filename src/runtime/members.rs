@@ -45,8 +45,7 @@ impl Runtime {
     }
 
     fn library_method(&self, kind: Kind, name: Symbol) -> Option<Builtin> {
-        let name = self.name(name);
-        Builtin::methods(kind).find(|builtin| builtin.is_named(&name))
+        Builtin::method(kind, &self.name(name))
     }
 
     /// Checks a value that is about to be written to a field.

@@ -99,7 +99,7 @@ impl Types {
     /// The kinds that have a type in the set.
     pub fn kinds(self) -> impl Iterator<Item = Kind> {
         let unnamed = [Kind::Instance, Kind::Record, Kind::Variant, Kind::Failure, Kind::Host];
-        Kind::all().chain(unnamed).filter(move |&kind| self.intersects(Self::of_kind(kind)))
+        Kind::with_names().chain(unnamed).filter(move |&kind| self.intersects(Self::of_kind(kind)))
     }
 
     /// The kind of all values in the set, if they have the same.

@@ -3,6 +3,7 @@
 use super::function::Builder;
 use super::node::{Node, Read, is_name};
 use crate::base::{BinaryOp, Code, CompareOp, Constant, List, Pos, Symbol, known};
+use crate::formats::arity::split_arity;
 use crate::syntax::ast::{Arm, Expr, ExprId, Exprs, Pattern, PatternKind, Role};
 
 /// How much of another compiler's message is repeated.
@@ -90,8 +91,7 @@ impl Builder<'_> {
     fn call(&mut self, node: Node) -> Read<ExprId> {
         let name = node.get("name")?;
         let (text, pos) = (name.text()?, name.pos());
-        let path =
-            text.rsplit_once('/').filter(|(_, arity)| arity.parse::<u32>().is_ok()).map_or(text, |(path, _)| path);
+        let (path, _) = split_arity(text);
         if !path.split('.').all(is_name) {
             return Err(name.malformed("this is not the name of a function"));
         }

@@ -33,7 +33,7 @@ impl LibraryEntry {
         let receives = |&kind: &Kind| signature.receivers != Kinds::ANY && signature.receivers.contains(kind);
         Self {
             form: signature.form,
-            receivers: Kind::all().filter(receives).map(Kind::name).collect(),
+            receivers: Kind::with_names().filter(receives).map(Kind::name).collect(),
             names: signature.names,
             parameters,
             is_extension: rest.starts_with('*'),

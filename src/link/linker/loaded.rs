@@ -3,7 +3,7 @@
 
 use super::resolver::resolve;
 use crate::base::{FileId, Symbol, nth};
-use crate::joinir::{Op, Operand, Terminator};
+use crate::joinir::{Op, Operand};
 use crate::link::kind::Kind;
 use crate::link::meaning::{Meaning, Role, Use};
 use crate::link::namespace::Item;
@@ -68,13 +68,7 @@ fn free_names(function: Function) -> Vec<(Role, Symbol)> {
         names.extend(values(&[note.operand]));
     }
     for block in graph.blocks() {
-        match block.tail {
-            Terminator::Jump(_, arguments) => names.extend(values(graph.arguments(arguments))),
-            &Terminator::Branch { condition: operand, .. } | &Terminator::Return(operand) => {
-                names.extend(values(&[operand]));
-            }
-            Terminator::Try { .. } => {}
-        }
+        names.extend(values(graph.tail_operands(block.tail)));
     }
     names
 }

@@ -6,7 +6,7 @@ use super::files::Findings;
 use super::tables::Tables;
 use crate::base::{Code, FileId, Pos, Problem, Symbol, did_you_mean, known};
 use crate::link::builtins::Builtin;
-use crate::link::declarations::{BoxId, Member, MemberKind};
+use crate::link::declarations::{BoxId, Member, MemberKind, short_name};
 use crate::link::kind::Kind;
 use crate::link::layout::Method;
 use crate::link::namespace::InView;
@@ -76,7 +76,7 @@ impl MemberChecker<'_> {
 
     fn variant(&mut self, parent: BoxId) {
         let name = self.program.box_name(self.id);
-        let short = self.program.names.get(super::tables::short_name(name));
+        let short = self.program.names.get(short_name(name));
         if let Some(last) = short.and_then(|short| self.tables.variant(parent, short)).filter(|&last| last != self.id) {
             let problem =
                 Problem::new(Code::Redeclared, self.program.boxes[last].pos, format!("`{name}` is declared twice"));
@@ -106,8 +106,7 @@ impl MemberChecker<'_> {
             (None, None) => return,
         };
         let has_own = |target| boxes.method(target, method).is_some() || boxes.field(target, method).is_some();
-        let is_builtin =
-            method == known::FINI || Builtin::methods(kind).any(|builtin| builtin.is_named(&names[method]));
+        let is_builtin = method == known::FINI || Builtin::method(kind, &names[method]).is_some();
         if !is_builtin && !target.is_some_and(has_own) {
             let own = target.into_iter().flat_map(|target| boxes.all_members(target)).map(|member| &names[member.name]);
             let near = own.chain(Builtin::names(Builtin::methods(kind)));

@@ -51,7 +51,7 @@ impl Linker {
         findings.start(files.count());
         view.order_files(files);
         tables.fill(files, view.order(), program, findings);
-        inheritance::adopt_parents(&tables.heirs, files, view, program, findings);
+        inheritance::adopt_parents(&tables.subclasses, files, view, program, findings);
         for run in tables.annotated.chunk_by(|a, b| (a.file, a.type_name) == (b.file, b.type_name)) {
             let AnnotatedField { file, type_name, .. } = run[0];
             let in_view = &mut |other| view.reaches(file, other, files);

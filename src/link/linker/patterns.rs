@@ -10,10 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::check::Checker;
 use super::records::Shape;
-use super::tables::short_name;
 use crate::base::{Code, Interner, List, Pos, Problem, Symbol};
 use crate::joinir::structured::{Need, Requirement};
-use crate::link::declarations::BoxId;
+use crate::link::declarations::{BoxId, short_name};
 use crate::link::kind::Kind;
 use crate::link::meaning::TypeId;
 use crate::link::namespace::Item;
@@ -298,7 +297,12 @@ impl Checker<'_> {
                 return Problem::new(Code::WrongShape, case.pos, message).help(format!("write `{name}(value)`"));
             }
             let variants = program.namespace.all_short_names().map(|name| &program.names[name]);
-            checker.unknown("type or variant", name, case.pos, variants.chain(Kind::all().map(|kind| kind.name())))
+            checker.unknown(
+                "type or variant",
+                name,
+                case.pos,
+                variants.chain(Kind::with_names().map(|kind| kind.name())),
+            )
         });
     }
 }

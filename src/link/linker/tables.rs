@@ -11,7 +11,7 @@ use crate::base::{Code, FileId, List, Pos, Problem, Symbol, nth};
 use crate::joinir::GraphMark;
 use crate::joinir::structured::{Need, Requirement, Requirements};
 use crate::link::builtins::{Builtin, YIELDING_NAMES};
-use crate::link::declarations::{BoxDef, BoxId, FieldRule, FunctionDef, FunctionId, Member, MemberKind};
+use crate::link::declarations::{BoxDef, BoxId, FieldRule, FunctionDef, FunctionId, Member, MemberKind, short_name};
 use crate::link::kind::Kind;
 use crate::link::namespace::Item;
 use crate::link::program::ProgramData;
@@ -29,7 +29,7 @@ const PRELUDE: [(&str, [(&str, bool); 2]); 2] = [
 pub(super) struct Tables {
     /// By file.
     pub units: Vec<Unit>,
-    pub heirs: Vec<Heir>,
+    pub subclasses: Vec<Subclass>,
     /// By function, in the list of its shard.
     pub requirements: Vec<List<Requirement>>,
     /// Each variant by its enum and its short name.
@@ -71,7 +71,7 @@ pub(super) struct AnnotatedField {
 
 /// A box that names a parent.
 #[derive(Clone, Copy)]
-pub(super) struct Heir {
+pub(super) struct Subclass {
     pub id: BoxId,
     pub parent: Symbol,
     pub file: FileId,
@@ -114,7 +114,7 @@ impl Tables {
     fn clear(&mut self, files: usize) {
         self.units.clear();
         self.units.resize(files, Unit::default());
-        self.heirs.clear();
+        self.subclasses.clear();
         self.requirements.clear();
         self.variants.clear();
         self.field_types.clear();
@@ -246,7 +246,7 @@ impl Filler<'_> {
                     }
                 }
                 DeclarationKind::Parent => {
-                    self.tables.heirs.extend(self.open_box.map(|id| Heir { id, parent: name, file, pos }));
+                    self.tables.subclasses.extend(self.open_box.map(|id| Subclass { id, parent: name, file, pos }));
                 }
                 DeclarationKind::Field => self.add_field(name, annotation, pos),
                 DeclarationKind::WeakField => self.add_member(name, MemberKind::Field(FieldRule::Weak), pos),
@@ -353,9 +353,4 @@ impl Filler<'_> {
             self.tables.note_field(id, name);
         }
     }
-}
-
-/// `Some`, of `Option::Some`.
-pub(super) fn short_name(name: &str) -> &str {
-    name.rsplit_once("::").map_or(name, |(_, short)| short)
 }

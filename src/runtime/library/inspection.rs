@@ -19,8 +19,7 @@ pub(super) fn show(cx: Context, value: &Val) -> Outcome<String> {
 }
 
 pub(super) fn shortened(text: &str) -> String {
-    let kept = &text[..text.floor_char_boundary(SHOWN_BYTES)];
-    if kept.len() < text.len() { format!("{kept}…") } else { kept.to_owned() }
+    crate::base::shortened(text, SHOWN_BYTES).into_owned()
 }
 
 /// The elements of an array, the keys and values of a map in turn, or the fields of a record or a variant.

@@ -4,14 +4,14 @@ use super::Line;
 use super::select::{Selector, TOP};
 use crate::base::{Symbol, did_you_mean, known, wrong_arity};
 use crate::joinir::Operand;
-use crate::link::{BoxId, Builtin, FunctionId, Kind, ME, Meaning, Role};
+use crate::link::{BoxId, Builtin, FunctionId, Kind, Meaning, Role};
 use crate::runtime::Val;
 use crate::syntax::BoxKind;
 use crate::vm::bytecode::{Dst, Instr, Over, Rare, Reg, Source};
 
 impl Selector<'_> {
     pub fn call_method(&mut self, dst: Dst, name: Symbol, operands: &[Operand]) {
-        if let Some(owner) = self.named_box(operands[0]) {
+        if let Some(owner) = self.function.named_box(operands[0]) {
             return self.call_on_box(dst, owner, name, &operands[1..]);
         }
         let likely =
@@ -93,7 +93,7 @@ impl Selector<'_> {
 
     pub fn call_parent(&mut self, dst: Dst, name: Symbol, operands: &[Operand]) {
         let boxes = &self.function.program.boxes;
-        match self.named_box(operands[0]).and_then(|parent| boxes.function(parent, name)) {
+        match self.function.named_box(operands[0]).and_then(|parent| boxes.function(parent, name)) {
             Some(function) => {
                 let args = self.sources(&operands[1..]);
                 self.emit(Instr::Call { with_me: true, dst, function, top: TOP, args });
@@ -173,14 +173,6 @@ impl Selector<'_> {
     fn call_without_me(&mut self, dst: Dst, function: FunctionId, operands: &[Operand]) {
         let args = self.sources(operands);
         self.emit(Instr::Call { with_me: false, dst, function, top: TOP, args });
-    }
-
-    /// The box whose singleton an operand is known to be.
-    fn named_box(&self, operand: Operand) -> Option<BoxId> {
-        if operand == ME.into() {
-            return self.constant_me;
-        }
-        if let Meaning::Box(id) = self.function.global(operand)? { Some(id) } else { None }
     }
 }
 

@@ -59,11 +59,7 @@ impl Usage {
                 }
             };
             block.results().for_each(|(result, inst)| read(graph.operands(inst), result.0));
-            match block.tail {
-                Terminator::Jump(_, arguments) => read(graph.arguments(arguments), end),
-                Terminator::Branch { condition: operand, .. } | Terminator::Return(operand) => read(&[*operand], end),
-                Terminator::Try { .. } => {}
-            }
+            read(graph.tail_operands(block.tail), end);
             start = end;
         }
         last_reads

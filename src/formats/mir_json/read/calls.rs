@@ -3,8 +3,8 @@
 use super::code::{Action, MethodCall};
 use super::declare::{Module, function_key};
 use super::decode::Decoder;
-use super::infer::split_arity;
 use crate::base::{Constant, Interner, index_of};
+use crate::formats::arity::split_arity;
 use crate::formats::mir_json::instruction::{ANY_BOX, Call, CallHint, Callee, NewboxHint};
 use crate::formats::mir_json::schema::Register;
 use crate::joinir::{LambdaOffset, Op};

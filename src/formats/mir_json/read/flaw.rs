@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::base::{Code, Diagnostic, Source, Span};
+use crate::base::{Code, Diagnostic, Source, Span, shortened};
 use crate::formats::mir_json::schema::BlockNumber;
 
 /// Messages quote the file, which may hold anything.
@@ -55,19 +55,15 @@ impl<'a> Flaw<'a> {
             source.text.push_str(text);
             source.locate(Span::new(start..start + part.len()))
         });
-        let within: Vec<_> = self.within.iter().rev().map(|place| shortened(place)).collect();
+        let within: Vec<_> = self.within.iter().rev().map(|place| shortened(place, MAX_MESSAGE_BYTES)).collect();
+        let message = shortened(&self.message, MAX_MESSAGE_BYTES);
         let message = match (within.is_empty(), &location) {
-            (true, Some(_)) => shortened(&self.message),
-            (true, None) => format!("{name}: {}", shortened(&self.message)),
-            (false, _) => format!("{}: {}", within.join(", "), shortened(&self.message)),
+            (true, Some(_)) => message.into_owned(),
+            (true, None) => format!("{name}: {message}"),
+            (false, _) => format!("{}: {message}", within.join(", ")),
         };
         Diagnostic::new(Code::BadMirJson, message, location)
     }
-}
-
-fn shortened(text: &str) -> String {
-    let kept = &text[..text.floor_char_boundary(MAX_MESSAGE_BYTES)];
-    if kept.len() < text.len() { format!("{kept}…") } else { kept.to_owned() }
 }
 
 /// Parses a part of the file.

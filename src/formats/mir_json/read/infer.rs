@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 
 use super::Definition;
 use super::flaw::Flaw;
+use crate::formats::arity::split_arity;
 use crate::formats::mir_json::schema::{
     BoxDecl, BoxExtension, Document, ENTRY_NAMES, EnumDecl, FORMAT, FunctionExtension, MemberExtension, Name, Param,
     ProgramExtension,
@@ -69,11 +70,6 @@ pub(super) fn extension<'a>(
         exact_lifetimes: false,
         boxes,
     })
-}
-
-/// `Box.method/2` as `Box.method` and 2.
-pub(super) fn split_arity(name: &str) -> (&str, Option<u32>) {
-    name.rsplit_once('/').and_then(|(path, arity)| Some((path, Some(arity.parse().ok()?)))).unwrap_or((name, None))
 }
 
 fn plain_box<'a>(name: Name<'a>, kind: BoxKind, members: Vec<MemberExtension<'a>>) -> BoxExtension<'a> {

@@ -10,7 +10,7 @@ use crate::formats::mir_json::instruction::{
 };
 use crate::formats::mir_json::schema::{Name, Register};
 use crate::joinir::{Op, Operand, ValueId};
-use crate::link::{BoxId, Builtin, FunctionId, Kind, ME, Meaning, Role};
+use crate::link::{BoxId, Builtin, FunctionId, Kind, Meaning, Role};
 use crate::syntax::BoxKind;
 
 impl<'a> Writer<'a> {
@@ -233,13 +233,7 @@ impl<'a> Writer<'a> {
 
     /// The box that an operand is known to stand for.
     fn named_box(&self, operand: Operand) -> Option<BoxId> {
-        match self.folded.operand(operand) {
-            me if me == ME.into() => self.function.sole_receiver(),
-            operand => match self.function.global(operand)? {
-                Meaning::Box(id) => Some(id),
-                _ => None,
-            },
-        }
+        self.function.named_box(self.folded.operand(operand))
     }
 
     fn constant_of(&self, operand: Operand) -> Option<ConstantKind<'a>> {

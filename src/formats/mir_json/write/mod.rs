@@ -18,7 +18,7 @@ use super::schema::{
 };
 use crate::base::{Symbol, huge_pages};
 use crate::joinir::GraphPools;
-use crate::link::{BoxDef, BoxId, Entry, FieldRule, MemberKind, ProgramData};
+use crate::link::{BoxDef, BoxId, Entry, FieldRule, MemberKind, ProgramData, short_name};
 use crate::syntax::BoxKind;
 use names::Names;
 use text::Text;
@@ -122,7 +122,7 @@ fn enum_decls<'a>(names: &'a Names<'_>) -> Vec<EnumDecl<'a>> {
         match (def.kind, decls.last_mut()) {
             (BoxKind::Enum, _) => decls.push(EnumDecl { name: names.of_box(id).into(), variants: Vec::new() }),
             (BoxKind::Variant, Some(EnumDecl { variants, .. })) => variants.push(VariantDecl {
-                name: program.names[def.name].rsplit("::").next().unwrap_or_default().into(),
+                name: short_name(&program.names[def.name]).into(),
                 payload_type: (!def.members.is_empty()).then(|| "Unknown".into()),
             }),
             _ => {}

@@ -257,8 +257,7 @@ impl Types {
 }
 
 fn result_on_string(method: &str) -> Type {
-    let builtin = Builtin::methods(Kind::String).find(|builtin| builtin.is_named(method));
-    match builtin.map(|builtin| builtin.signature().result) {
+    match Builtin::method(Kind::String, method).map(|builtin| builtin.signature().result) {
         Some(kinds) if kinds == Kinds::of(&[Kind::String]) => Type::String,
         Some(kinds) if kinds == Kinds::of(&[Kind::Bool]) => Type::Bool,
         _ => Type::Unknown,

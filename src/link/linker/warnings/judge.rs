@@ -91,7 +91,7 @@ impl Judge<'_> {
             Receiver::Builtin(kind) => did_you_mean(name, Builtin::names(Builtin::methods(kind))),
             Receiver::Box(id) | Receiver::Me(id) => {
                 let near = self.member_names(id).chain(Builtin::names(Builtin::methods(Kind::Instance)));
-                did_you_mean(name, near).or_else(|| self.pitfall(id))
+                did_you_mean(name, near).or_else(|| self.program.pitfall(id))
             }
         }
     }
@@ -101,11 +101,7 @@ impl Judge<'_> {
         if self.member_names(id).any(|member| member == name) {
             return Some(format!("to call the method, write `{name}(…)`"));
         }
-        did_you_mean(name, self.member_names(id)).or_else(|| self.pitfall(id))
-    }
-
-    fn pitfall(&self, id: BoxId) -> Option<String> {
-        self.program.namespace.pitfall(self.program.boxes[id].name).map(str::to_owned)
+        did_you_mean(name, self.member_names(id)).or_else(|| self.program.pitfall(id))
     }
 
     fn nearest_box(&self, name: &str) -> String {

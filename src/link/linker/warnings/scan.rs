@@ -188,7 +188,7 @@ impl<'a> Scan<'a> {
     fn builtin_method(&mut self, kind: Kind, name: Symbol) -> Option<Builtin> {
         let text = &self.function.symbols()[name];
         let entry = self.builtin_methods.entry((self.function.def.shard, name, kind));
-        *entry.or_insert_with(|| Builtin::methods(kind).find(|builtin| builtin.is_named(text)))
+        *entry.or_insert_with(|| Builtin::method(kind, text))
     }
 
     fn function_call(&self, callee: FunctionId, given: usize) -> Option<Fault> {
