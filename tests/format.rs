@@ -44,6 +44,10 @@ fn tokens_stay_what_they_are() {
 fn brackets_and_continued_lines_indent() {
     formats("if a &&\nb {\nx = 1 +\n2\n}\nelse {\n}\n", "if a &&\n  b {\n  x = 1 +\n    2\n}\nelse {\n}\n");
     formats("a\n.map(fn(x) {\nx\n})\nf([\n1,\n])\n", "a\n  .map(fn(x) {\n    x\n  })\nf([\n  1,\n])\n");
+    formats(
+        "local a = 1,\nb = {\nk:\n2,\nj: 3\n}\nf()\n",
+        "local a = 1,\n  b = {\n    k:\n      2,\n    j: 3\n  }\nf()\n",
+    );
     formats("function f(a)\nrequires a>0\n{\n\t\ta\n}\n", "function f(a)\n  requires a > 0\n{\n  a\n}\n");
 }
 
@@ -54,6 +58,7 @@ fn comments_and_line_ends_are_kept() {
     for (mark, end) in [("", "\n"), ("\u{feff}", "\r\n"), ("", "\r")] {
         formats(&format!("{mark}{}", before.replace('\n', end)), &format!("{mark}{}", after.replace('\n', end)));
     }
+    formats("f(/* a */ 1 /* b */,2/* c */)", "f(/* a */ 1 /* b */, 2/* c */)");
     formats("", "");
     formats(" \n", "");
 }

@@ -1,5 +1,6 @@
 //! The formatter and the language server, built on the library's public interface alone.
 
+mod comments;
 mod format;
 mod server;
 

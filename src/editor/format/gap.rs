@@ -4,6 +4,7 @@ use std::iter;
 
 use super::indentation::Levels;
 use crate::editor::LINE_ENDS;
+use crate::editor::comments::{block_text, line_ends, split_gap};
 
 const INDENT: &str = "  ";
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
@@ -15,7 +16,7 @@ pub struct Gap<'a> {
 }
 
 impl Gap<'_> {
-    /// `is_spaced` counts if the gap has neither a comment nor a line end.
+    /// `is_spaced` counts if the gap has no line end.
     pub fn write(&self, out: &mut String, is_spaced: bool, levels: Levels) {
         if matches!(self.text, "" | " ") {
             if is_spaced {
@@ -23,13 +24,8 @@ impl Gap<'_> {
             }
             return;
         }
-        let mut rest = self.text;
-        loop {
-            let is_first = rest.len() == self.text.len();
-            let (space, after) = rest.split_at(rest.len() - rest.trim_ascii_start().len());
-            let comment = &after[..comment_length(after)];
-            rest = &after[comment.len()..];
-
+        for (index, (space, comment)) in split_gap(self.text).enumerate() {
+            let is_first = index == 0;
             if is_first && self.starts_file {
                 // A `#!` that came to the very start would turn the file into a script.
                 if comment.starts_with("#!") {
@@ -42,34 +38,12 @@ impl Gap<'_> {
                 out.extend(iter::repeat_n(INDENT, if comment.is_empty() { levels.token } else { levels.comments }));
             } else if !comment.is_empty() {
                 // Comments at the ends of lines are often aligned.
-                out.extend(iter::repeat_n(' ', space.len().max(1)));
-            } else if is_spaced || !is_first {
+                let least = usize::from(is_spaced || block_text(comment).is_none());
+                out.extend(iter::repeat_n(' ', space.len().max(least)));
+            } else if is_spaced || !(is_first || space.is_empty()) {
                 out.push(' ');
-            }
-
-            if comment.is_empty() {
-                return;
             }
             out.push_str(comment.trim_end_matches(BLANKS));
         }
     }
-}
-
-/// The length of the comment that starts the rest of a gap, which is 0 at its end.
-fn comment_length(rest: &str) -> usize {
-    let end = match rest.strip_prefix("/*") {
-        Some(body) => body.find("*/").map(|length| length + "/**/".len()),
-        None => rest.find(LINE_ENDS),
-    };
-    end.unwrap_or(rest.len())
-}
-
-/// Each line end in some white space, as it is spelled.
-fn line_ends(mut space: &str) -> impl Iterator<Item = &str> {
-    iter::from_fn(move || {
-        let from_end = &space[space.find(LINE_ENDS)?..];
-        let (end, rest) = from_end.split_at(if from_end.starts_with("\r\n") { 2 } else { 1 });
-        space = rest;
-        Some(end)
-    })
 }

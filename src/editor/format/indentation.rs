@@ -29,6 +29,8 @@ struct Bracket {
     line: usize,
     /// That of the `}` of a block that opens now. A condition of several lines does not push its block in.
     block: usize,
+    /// Whether the current item is a `local`, which goes on after a comma.
+    is_local: bool,
 }
 
 impl Indentation {
@@ -42,10 +44,12 @@ impl Indentation {
         if let Some(previous) = previous.filter(|_| word.token.starts_line) {
             self.innermost.start_line(previous, word);
         }
+        self.innermost.is_local |= word.token.kind == TokenKind::Local;
         let Bracket { line, block, .. } = self.innermost;
         if word.role == Role::Open {
             let level = if word.token.kind == TokenKind::OpenBrace { block } else { line };
-            let opened = Bracket { closer: level, contents: level + 1, item: level, line: level, block: level };
+            let opened =
+                Bracket { closer: level, contents: level + 1, item: level, line: level, block: level, is_local: false };
             self.outer.push(std::mem::replace(&mut self.innermost, opened));
         }
         Levels { token: line, comments: line }
@@ -56,13 +60,16 @@ impl Bracket {
     fn start_line(&mut self, previous: Word, first: Word) {
         let follows_operand = !matches!(previous.role, Role::Separator | Role::Open);
         let continues = matches!(previous.role, Role::Infix | Role::Link | Role::Prefix)
+            || previous.token.kind == TokenKind::Colon
+            || (previous.token.kind == TokenKind::Comma && self.is_local)
             || (follows_operand && matches!(first.role, Role::Infix | Role::Link | Role::Clause));
         if !continues {
             (self.item, self.line, self.block) = (self.contents, self.contents, self.contents);
+            self.is_local = false;
             return;
         }
         self.line = self.item + 1;
-        if matches!(previous.token.kind, TokenKind::Assign | TokenKind::Arrow) {
+        if matches!(previous.token.kind, TokenKind::Assign | TokenKind::Arrow | TokenKind::Colon | TokenKind::Comma) {
             self.block = self.line;
         }
     }
