@@ -31,7 +31,8 @@ impl Client {
         let mut server = command.arg("--lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (input, output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
         let mut client = Self { folder, server, input, output, diagnostics: BTreeMap::new(), version: 0 };
-        let answer = client.request("initialize", json!({ "rootUri": client.uri(""), "capabilities": {} }));
+        let capabilities = json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
+        let answer = client.request("initialize", json!({ "rootUri": client.uri(""), "capabilities": capabilities }));
         assert_eq!(answer.unwrap()["capabilities"]["hoverProvider"], true);
         client
     }
@@ -186,6 +187,10 @@ fn a_named_spelling_is_a_quick_fix() {
     for (fixture, fixed) in [
         ("local price = 1\nprint(pi$0rce)", "local price = 1\nprint(price)"),
         ("$0let x = 1", "local x = 1"),
+        ("print($0“a”, “b”)", "print(\"a\", “b”)"),
+        ("local i = 0\ni+$0+", "local i = 0\ni += 1"),
+        ("box B { $0birth {} }", "box B { birth() {} }"),
+        ("record S { w: i64 }\nS { $0w }", "record S { w: i64 }\nS { w: w }"),
         ("local x$0\u{3000}= 1", "local x = 1"),
         ("using lib$0.tols", "using lib.tools"),
         ("box B { size  f() { return $0size } }", "box B { size  f() { return me.size } }"),
@@ -213,10 +218,23 @@ fn definitions_are_found_across_files() {
         ("box A { birth() { me.n = 1 }\nf() { return me.$0n } }", "main.hako 0:21-22"),
         ("box A {}\nlocal a = new $0A()", "main.hako 0:4-5"),
         ("enum E { X, Y }\nprint(E::$0Y)", "main.hako 0:12-13"),
+        ("function g() {}\nstatic box S { f() { $0g() }\ng() {} }", "main.hako 2:0-1"),
+        ("function g() {}\nbox B { f() { $0g() }\ng() {} }", "main.hako 0:9-10"),
+        ("static box S { g() {} }\nfunction g() { $0g() }", "main.hako 1:9-10"),
+        ("box B<K, V> { static g() {}\nf() { $0g() } }", "main.hako 0:21-22"),
+        ("box B { n\nn() { return me.$0n } }", "main.hako 0:8-9"),
+        ("box B { n() {}\nn\nf() { me.$0n() } }", "main.hako 0:8-9"),
+        ("box B { p\ndelegate $0p exposes { f } }", "main.hako 0:8-9"),
+        ("enum E { X, Y }\nenum F { X, Z }\nprint(match 1 { $0X => 1, Y => 2 })", "main.hako 0:9-10"),
+        ("record P { x: i64 }\nfunction x() {}\nprint(P { $0x: 1 })", "main.hako 0:11-12"),
+        ("enum E { V { x: i64 } }\nprint(E::V { $0x: 1 })", "main.hako 0:13-14"),
+        ("static box S {}\nprint(1 ?\n$0S : 2)", "main.hako 0:11-12"),
     ] {
         assert_eq!(place(&client.ask("definition", fixture)), expected, "{fixture}");
     }
-    assert_eq!(client.ask("definition", "pri$0nt(1)"), Value::Null);
+    for fixture in ["pri$0nt(1)", "function k() {}\nprint({ $0k: 1 })", "box A { n }\nfunction f() { me.$0n }"] {
+        assert_eq!(client.ask("definition", fixture), Value::Null, "{fixture}");
+    }
 }
 
 #[test]
@@ -234,6 +252,8 @@ fn references_reach_closed_files_and_pass_over_namesakes() {
     );
     let of_box = ["main.hako 1:0-5", "other.hako 0:15-16", "other.hako 1:36-37", "tools.hako 1:11-16"];
     assert_eq!(places("using tools\n$0Tools.double(1)"), of_box);
+    assert_eq!(places("static box S { $0f() {}\ng() { f() } }"), ["main.hako 0:15-16", "main.hako 1:6-7"]);
+    assert_eq!(places("enum E { $0X }\nprint(match 1 { X => 1 })"), ["main.hako 0:9-10", "main.hako 1:16-17"]);
     assert_eq!(places("using $0tools"), ["main.hako 0:6-11", "other.hako 0:6-11"]);
     assert_eq!(places("local $0a = 1\na += 1"), ["main.hako 0:6-7", "main.hako 1:0-1"]);
 }
@@ -255,10 +275,11 @@ fn renaming_keeps_the_meaning_or_is_refused() {
 #[test]
 fn symbols_are_listed_and_searched() {
     let mut client = Client::new(&[("tools.hako", TOOLS)]);
-    let outline = client.ask("documentSymbol", "box A {\n  n = 1\n  get_n() {\n  }\n}\nfunction doubt() {}");
+    let outline = client
+        .ask("documentSymbol", "box A {\n  n = 1\n  get_n(): Map<K, V>\n  requires 1 {\n  }\n}\nfunction doubt() {}");
     let names = |symbols| Vec::from_iter(list(symbols).map(|symbol| symbol["name"].as_str().unwrap()));
     assert_eq!((names(&outline), names(&outline[0]["children"])), (vec!["A", "doubt"], vec!["n", "get_n"]));
-    assert_eq!(outline[0]["children"][1]["range"]["end"], json!({ "line": 3, "character": 3 }));
+    assert_eq!(outline[0]["children"][1]["range"]["end"], json!({ "line": 4, "character": 3 }));
     let found = client.request("workspace/symbol", json!({ "query": "DOUB" })).unwrap();
     assert_eq!(names(&found), ["doubt", "double"]);
     assert_eq!(place(&found[1]["location"]), "tools.hako 3:2-8");
@@ -271,6 +292,12 @@ fn hover_describes_declarations_builtins_and_loops() {
     assert_eq!(hover("using tools\nTools.$0double(1)"), "```hako\ndouble(n)\n```\nTwice `n`.");
     assert_eq!(hover("using tools\n$0Tools.double(1)"), "```hako\nstatic box Tools\n```\nSmall helpers.");
     assert_eq!(hover("f() // no\r\n// yes\r\nlocal a = 1\r\nprint($0a)"), "```hako\nlocal a = 1\n```\nyes");
+    assert_eq!(
+        hover("/* a\n\n * b */\n@rune Public\nfunction $0f(a,\n  b) {}"),
+        "```hako\nfunction f(a,\n  b)\n```\na\n\nb"
+    );
+    assert_eq!(hover("// Of `f`.\nfunction f(a) { $0a }"), "```hako\nfunction f(a)\n```");
+    assert_eq!(hover("local $0m = { k: 1 } // By name."), "```hako\nlocal m = { k: 1 }\n```\nBy name.");
     assert_eq!(hover("env.$0get(\"A\")"), "`env.get(name)`: An environment variable, or `null`.");
     assert_eq!(hover("\"a\".$0toUpper()"), "`StringBox.toUpper()`: A copy in upper case.");
     assert!(hover("local i = 0\n$0loop(i < 3) { i += 1 }").contains("main.hako:2:1"));
@@ -286,6 +313,13 @@ fn completion_works_in_code_that_does_not_parse() {
     assert!(client.labels("local top = 1\nprint($0").contains(&"top".to_owned()));
     assert_eq!(client.labels("box A { size }\nbox B from A {\nf() { me.$0 }\ng() {} }"), ["f", "g", "size"]);
     assert_eq!(client.labels("box B {\nf() {\nif (g([me.$0\n}\ng(a) {}\n}"), ["f", "g"]);
+    assert_eq!(client.labels("box B {\n  f() {\n    if 1 {\n      me.$0\n  }\n  g() {}\n}"), ["f", "g"]);
+    assert_eq!(client.labels("box B {\n  f() {\n    me.$0\n  }\n  g() {}\n"), ["f", "g"]);
+    assert_eq!(client.labels("box B {\nf() { g()) }\ng() { me.$0 } }"), ["f", "g"]);
+    assert_eq!(client.labels("box B {\nf() { g(1,\nme.$0\n}\ng() {} }"), ["f", "g"]);
+    for fixture in ["static box S { f() { $0 }\nown() {} }", "local own // a/*.hako\n$0", "local own\nprint(1/$0"] {
+        assert!(client.labels(fixture).contains(&"own".to_owned()), "{fixture}");
+    }
     assert_eq!(client.labels("using tools\nfunction f() { Tools.d$0"), ["double"]);
     assert_eq!(client.labels("enum E { X, Y }\nE::$0"), ["X", "Y"]);
     assert_eq!(client.labels("env.file.$0"), ["read"]);
@@ -293,7 +327,12 @@ fn completion_works_in_code_that_does_not_parse() {
     assert!(client.labels("box A {}\nnew $0").contains(&"A".to_owned()));
     assert_eq!(client.labels("using $0"), ["lib.tools", "nyashstd", "tools"]);
     assert_eq!(client.labels("using \"./$0"), ["./tools.hako"]);
-    assert!(client.labels("// me.$0").is_empty() && client.labels("print(\"a.$0\")").is_empty());
+    for fixture in ["// me.$0", "/* a */ // b */ $0", "/* a $0 */", "print(\"a.$0\")", "print(1.$0"] {
+        assert!(client.labels(fixture).is_empty(), "{fixture}");
+    }
+    let mut params = client.edit("main.hako", "loop i in 0..$0");
+    params["context"] = json!({ "triggerKind": 2, "triggerCharacter": "." });
+    assert_eq!(client.request("textDocument/completion", params), Ok(json!([])));
 }
 
 #[test]
@@ -302,6 +341,49 @@ fn formatting_edits_the_buffer() {
     let fixture = "\u{feff}if a{\r\nb=\"😀\"}";
     assert_eq!(apply(fixture, &client.ask("formatting", fixture)), "\u{feff}if a {\r\n  b = \"😀\" }");
     assert_eq!(client.ask("formatting", "if a{"), Value::Null);
+    let edits = client.ask("formatting", "if a {\r\nb=1 \r\n}");
+    assert_eq!(Vec::from_iter(list(&edits).map(|edit| range(&edit["range"]))), ["1:0-0", "1:1-1", "1:2-2", "1:3-0"]);
+}
+
+#[test]
+fn a_text_that_is_not_unicode_still_replaces_the_last() {
+    let mut client = Client::new(&[]);
+    for wrong in [&b"\xff"[..], br"\ud83d", br"\ude00"] {
+        client.edit("main.hako", "print(1)");
+        let document = json!({ "uri": client.uri("main.hako") });
+        let params = json!({ "textDocument": document, "contentChanges": [{ "text": "print('?' + a)" }] });
+        let json = json!({ "method": "textDocument/didChange", "params": params }).to_string();
+        let (before, after) = json.split_once('?').unwrap();
+        let body = [before.as_bytes(), wrong, br"\ud83d\ude00\\ud83d", after.as_bytes()].concat();
+        write!(client.input, "Content-Length: {}\r\n\r\n", body.len()).unwrap();
+        client.input.write_all(&body).unwrap();
+        assert_eq!(client.problems("main.hako"), ["E0201 0:20-21"]);
+    }
+}
+
+#[test]
+fn a_file_that_is_open_under_two_names_keeps_both_texts() {
+    let mut client = Client::new(&[("main.hako", "")]);
+    std::os::unix::fs::symlink("main.hako", client.folder.path().join("link.hako")).unwrap();
+    let params = client.edit("link.hako", "a=1");
+    client.edit("main.hako", "other =2");
+    assert_eq!(apply("a=1", &client.request("textDocument/formatting", params).unwrap()), "a = 1");
+    client.notify("textDocument/didClose", json!({ "textDocument": { "uri": client.uri("link.hako") } }));
+    assert_eq!(client.problems("main.hako"), ["E0201 0:0-5"]);
+}
+
+#[test]
+fn a_client_that_can_is_asked_to_watch_the_files() {
+    let mut client = Client::new(&[]);
+    client.notify("initialized", json!({}));
+    let Ok(Some(Message::Request(request))) = Message::read(&mut client.output) else { panic!("no request") };
+    assert_eq!(request.params["registrations"][0]["method"], "workspace/didChangeWatchedFiles");
+
+    client.edit("main.hako", "using tools");
+    assert_eq!(client.problems("main.hako"), ["E0301 0:6-11"]);
+    fs::write(client.folder.path().join("tools.hako"), TOOLS).unwrap();
+    client.notify("workspace/didChangeWatchedFiles", json!({ "changes": [] }));
+    assert!(client.problems("main.hako").is_empty());
 }
 
 #[test]

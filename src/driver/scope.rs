@@ -87,6 +87,12 @@ impl<'a> FileScope<'a> {
         self.compiler.program.0.declared_names().filter_map(|name| Some((name, self.definition(name)?)))
     }
 
+    /// The types and the variants that the pattern at a position takes.
+    pub fn pattern(&self, pos: Pos) -> impl Iterator<Item = Definition<'a>> {
+        let meanings = &self.compiler.program.0.meanings;
+        meanings.pattern(self.file, pos).into_iter().flat_map(|id| meanings.parts(id).1).map(|&id| self.of_box(id))
+    }
+
     /// The variants of an enum, or the members of a box with the inherited ones. Of several with one name, the first
     /// counts. The fields that are only assigned come last.
     pub fn members(&self, owner: Definition) -> Vec<Definition<'a>> {

@@ -68,7 +68,7 @@ impl Kind {
     }
 
     /// The bracket that closes this one.
-    pub(super) fn closer(self) -> Option<Self> {
+    pub fn closer(self) -> Option<Self> {
         match self {
             Self::OpenParen => Some(Self::CloseParen),
             Self::OpenBracket => Some(Self::CloseBracket),

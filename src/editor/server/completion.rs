@@ -7,9 +7,10 @@ use hakoc::ir::{BoxKind, DeclarationKind, FunctionKind, TokenKind};
 use hakoc::{BuiltinForm, Definition, FileScope, LibraryEntry, Reader};
 use serde_json::{Value, json};
 
-use super::protocol::{Answer, AtPosition};
-use super::target::{Cursor, receiver};
+use super::protocol::{Answer, Completion};
+use super::target::{Cursor, bare_methods, receiver};
 use super::workspace::Workspace;
+use crate::editor::comments::ends_in_comment;
 use crate::editor::{LINE_ENDS, is_source};
 
 /// The protocol's numbers.
@@ -29,7 +30,7 @@ enum ItemKind {
 #[derive(Default)]
 struct Items(BTreeMap<String, (ItemKind, Option<LibraryEntry>)>);
 
-pub fn complete(workspace: &mut Workspace, at: AtPosition) -> Answer {
+pub fn complete(workspace: &mut Workspace, Completion { at, context }: Completion) -> Answer {
     let cursor = Cursor::new(workspace, &at)?;
     workspace.check_as(&cursor.path, with_brackets_closed(&cursor));
     let (code, tokens) = (cursor.file.text.code(), &cursor.file.tokens);
@@ -55,32 +56,41 @@ pub fn complete(workspace: &mut Workspace, at: AtPosition) -> Answer {
     }
     let Some(scope) = cursor.scope(workspace) else { return Ok(json!([])) };
     match cursor.file.kind_before(token) {
+        // The start of a fraction.
+        Some(TokenKind::Dot)
+            if start == cursor.offset && cursor.file.kind_before(token - 1) == Some(TokenKind::Number) => {}
         _ if cursor.file.is_member(token) => items.add_members(&cursor, token, &scope),
+        // A character sets off completion only for the sake of members and paths.
+        _ if context.is_some_and(|context| context.trigger_character.is_some()) => {}
         Some(TokenKind::New) => items.add_boxes(&scope),
-        // These only set off completion for the sake of `::` and paths.
-        Some(TokenKind::Colon | TokenKind::Slash) if cursor.file.range(token - 1).end == cursor.offset => {}
-        _ => items.add_names(&code[..start], &scope),
+        _ => items.add_names(&code[..start], bare_methods(&cursor.file, token, &scope), &scope),
     }
     Ok(items.replacing(&cursor, start..cursor.offset))
 }
 
 /// The text with the brackets closed that were just typed, which would hide every later declaration.
 fn with_brackets_closed(cursor: &Cursor) -> String {
-    let (code, tokens) = (cursor.file.text.code(), &cursor.file.tokens);
+    let Cursor { file, offset, .. } = cursor;
+    let (code, tokens) = (file.text.code(), &file.tokens);
     let unclosed = tokens.iter().fold(0, |depth, token| token.kind.depth_after(depth));
-    let before = &tokens[..tokens.partition_point(|token| token.span.range().end <= cursor.offset)];
-    let mut closers = Vec::new();
-    for token in &before[before.iter().rposition(|token| token.starts_line).unwrap_or(0)..] {
-        match token.kind {
-            TokenKind::OpenParen => closers.push(')'),
-            TokenKind::OpenBracket => closers.push(']'),
-            TokenKind::OpenBrace | TokenKind::OpenMap => closers.push('}'),
-            kind if kind.is_closer() => closers.truncate(closers.len().saturating_sub(1)),
-            _ => {}
-        }
-    }
-    let closers = String::from_iter(closers.iter().rev().take(unclosed));
-    [&code[..cursor.offset], &closers, &code[cursor.offset..]].concat()
+    let next = tokens.partition_point(|token| token.span.range().end <= *offset);
+    let next_line = (next..tokens.len()).find(|&token| tokens[token].starts_line);
+    let indentation = |token| file.gap_before(file.first_on_line(token)).rsplit(LINE_ENDS).next().map_or(0, str::len);
+    // A block of an earlier line is meant to stay open if the next line is indented as its contents or its end.
+    let ends_here = |&bracket: &usize| {
+        tokens[bracket].kind != TokenKind::OpenBrace
+            || !code[file.range(bracket).end..*offset].contains(LINE_ENDS)
+            || next_line.is_none_or(|line| {
+                indentation(line) + usize::from(tokens[line].kind.is_closer()) <= indentation(bracket)
+            })
+    };
+    let closers =
+        file.open_brackets(next).take(unclosed).take_while(ends_here).map(|bracket| match tokens[bracket].kind {
+            TokenKind::OpenParen => ')',
+            TokenKind::OpenBracket => ']',
+            _ => '}',
+        });
+    [&code[..*offset], &String::from_iter(closers), &code[*offset..]].concat()
 }
 
 /// What has been typed of the target of a `using`, if a text ends in one.
@@ -89,12 +99,6 @@ fn import_target(before: &str) -> Option<&str> {
     let typed = line.strip_prefix("using")?.strip_prefix([' ', '\t'])?.trim_start();
     let is_over = typed.strip_prefix('"').map_or(typed.contains(char::is_whitespace), |path| path.contains('"'));
     (!is_over).then_some(typed)
-}
-
-fn ends_in_comment(gap: &str) -> bool {
-    let is_in_block = gap.rfind("/*") > gap.rfind("*/");
-    let line = gap.rsplit(LINE_ENDS).next().unwrap_or(gap).trim();
-    is_in_block || !(line.is_empty() || line.ends_with("*/"))
 }
 
 impl Items {
@@ -130,9 +134,12 @@ impl Items {
         }
     }
 
-    fn add_names(&mut self, before: &str, scope: &FileScope) {
+    fn add_names(&mut self, before: &str, methods: Vec<Definition>, scope: &FileScope) {
         for variable in Reader::default().variables_at_end(before) {
             self.add(&variable, ItemKind::Variable, None);
+        }
+        for method in methods.into_iter().filter(|method| method.name != "birth") {
+            self.add_definition(method.name, method);
         }
         for (name, definition) in scope.definitions().filter(|(name, _)| !name.contains("::")) {
             self.add_definition(name, definition);

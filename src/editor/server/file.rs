@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use hakoc::ir::{BoxKind, Declaration, DeclarationKind, Lexeme, Pos, TokenKind};
+use hakoc::ir::{BoxKind, Declaration, DeclarationKind, Lexeme, Metadata, MetadataKind, Pos, TokenKind};
 use hakoc::{Mention, Reader};
 
 use super::positions::Text;
@@ -14,6 +14,7 @@ pub struct File {
     pub text: Text,
     pub tokens: Vec<Lexeme>,
     pub declarations: Vec<Declaration>,
+    metadata: Vec<Metadata>,
     /// Those in the functions without syntax errors, in the order of the text.
     pub mentions: Vec<Mention>,
 }
@@ -27,7 +28,7 @@ impl File {
         let mut reader = Reader::default();
         let syntax = reader.read(&text.uri, &text.content);
         let mentions = reader.mentions(&text.content);
-        Self { text, tokens: syntax.tokens, declarations: syntax.declarations, mentions }
+        Self { text, tokens: syntax.tokens, declarations: syntax.declarations, metadata: syntax.metadata, mentions }
     }
 
     /// The index of the token under a cursor. Just after a word, that word counts.
@@ -67,6 +68,40 @@ impl File {
         Some(self.tokens[token.checked_sub(1)?].kind)
     }
 
+    pub fn kind_after(&self, token: usize) -> Option<TokenKind> {
+        Some(self.tokens.get(token + 1)?.kind)
+    }
+
+    /// The white space and the comments before a token, or after the last.
+    pub fn gap_before(&self, token: usize) -> &str {
+        let start = token.checked_sub(1).map_or(0, |before| self.range(before).end);
+        let end = self.tokens.get(token).map_or(self.text.code().len(), |token| token.span.range().start);
+        self.text.code().get(start..end).unwrap_or_default()
+    }
+
+    pub fn first_on_line(&self, token: usize) -> usize {
+        self.tokens[..=token].iter().rposition(|token| token.starts_line).unwrap_or(0)
+    }
+
+    /// The brackets that are open before a token, the innermost first.
+    pub fn open_brackets(&self, token: usize) -> impl Iterator<Item = usize> {
+        let mut closed = 0;
+        (0..token).rev().filter(move |&before| {
+            let kind = self.tokens[before].kind;
+            closed += usize::from(kind.is_closer());
+            let (is_opener, is_closed) = (kind.closer().is_some(), closed > 0);
+            closed -= usize::from(is_opener && is_closed);
+            is_opener && !is_closed
+        })
+    }
+
+    /// The kind of the metadata that a token is in.
+    pub fn metadata_at(&self, token: usize) -> Option<MetadataKind> {
+        let start = self.tokens.get(token)?.span.start;
+        let last = self.metadata[..self.metadata.partition_point(|metadata| metadata.span.start <= start)].last()?;
+        (start < last.span.end).then_some(last.kind)
+    }
+
     /// Whether a `.`, a `?.` or a `::` stands before a token.
     pub fn is_member(&self, token: usize) -> bool {
         matches!(self.kind_before(token), Some(TokenKind::Dot | TokenKind::SafeDot | TokenKind::Path))
@@ -90,12 +125,25 @@ impl File {
         self.mentions.iter().filter(move |mention| mention.declared == declared)
     }
 
-    /// The name of the last type that is declared before a token.
-    pub fn owner(&self, token: usize) -> Option<&str> {
-        let is_owner = |declaration: &&Declaration| {
-            matches!(declaration.kind, DeclarationKind::Box(kind) if kind != BoxKind::Variant)
-                && declaration.pos < self.start(token)
+    /// The token that names the type in whose braces a token stands, or will stand.
+    pub fn owner(&self, token: usize) -> Option<usize> {
+        use BoxKind::*;
+        let before = self.start(token.checked_sub(1)?);
+        let has_braces = |declaration: &&Declaration| {
+            matches!(declaration.kind, DeclarationKind::Box(Instance | Static | Interface | Record | Enum))
+                && declaration.pos < before
         };
-        Some(self.spelling(self.token_starting_at(self.declarations.iter().rfind(is_owner)?.pos)?))
+        let name = self.token_starting_at(self.declarations.iter().rfind(has_braces)?.pos)?;
+        // Other brackets do not count, so that a stray one does not end the type.
+        let mut depth = 0;
+        for passed in &self.tokens[name..token] {
+            match passed.kind {
+                TokenKind::OpenBrace | TokenKind::OpenMap => depth += 1,
+                TokenKind::CloseBrace if depth <= 1 => return None,
+                TokenKind::CloseBrace => depth -= 1,
+                _ => {}
+            }
+        }
+        (depth > 0).then_some(name)
     }
 }

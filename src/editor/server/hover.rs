@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use hakoc::ir::{Pos, TokenKind};
+use hakoc::ir::TokenKind;
 use hakoc::{BuiltinForm, LibraryEntry, Observer, Stages};
 use serde_json::{Value, json};
 
+use super::excerpt::excerpt;
 use super::file::File;
 use super::protocol::{Answer, AtPosition};
 use super::target::Cursor;
 use super::workspace::Workspace;
-use crate::editor::LINE_ENDS;
 
 pub fn hover(workspace: &mut Workspace, at: AtPosition) -> Answer {
     let cursor = Cursor::new(workspace, &at)?;
@@ -21,7 +21,10 @@ pub fn hover(workspace: &mut Workspace, at: AtPosition) -> Answer {
     } else {
         cursor.check(workspace);
         match cursor.target(workspace) {
-            Some(target) if let Some(pos) = target.pos() => declaration(&File::read(workspace, target.path)?, pos),
+            Some(target) if let Some(pos) = target.pos() => {
+                let declaring = File::read(workspace, target.path)?;
+                declaring.token_starting_at(pos).map_or_else(String::new, |name| excerpt(&declaring, name))
+            }
             Some(module) => format!("`{}`", module.path.display()),
             None => builtins(file, token),
         }
@@ -30,24 +33,6 @@ pub fn hover(workspace: &mut Workspace, at: AtPosition) -> Answer {
         return Ok(Value::Null);
     }
     Ok(json!({ "contents": { "kind": "markdown", "value": markdown }, "range": file.text.range(file.range(token)) }))
-}
-
-/// The line of a declaration, and the comment directly above it.
-fn declaration(file: &File, pos: Pos) -> String {
-    let Some(name) = file.token_starting_at(pos) else { return String::new() };
-    let (code, tokens) = (file.text.code(), &file.tokens);
-    let first = tokens[..=name].iter().rposition(|token| token.starts_line).unwrap_or(0);
-    let rest = tokens[name + 1..].iter().take_while(|token| !token.starts_line && token.kind != TokenKind::OpenBrace);
-    let line = &code[file.range(first).start..file.range(name + rest.count()).end];
-
-    let gap = &code[first.checked_sub(1).map_or(0, |before| file.range(before).end)..file.range(first).start];
-    let gap = gap.replace("\r\n", "\n");
-    // The gap starts with the end of the line before, and ends with the declaration's indentation.
-    let lines = Vec::from_iter(gap.split(LINE_ENDS).skip(usize::from(first > 0)).map(str::trim));
-    let above = lines.split_last().map_or(&[][..], |(_, above)| above);
-    let comment = above.rsplit(|line| line.is_empty() || line.starts_with("#!")).next().unwrap_or_default();
-    let prose = comment.iter().map(|line| line.trim_end_matches("*/").trim_start_matches(['/', '*', '#']).trim());
-    format!("```hako\n{line}\n```\n{}", Vec::from_iter(prose).join("\n")).trim_end().to_owned()
 }
 
 /// Each built-in that a token may mean. The type of a receiver is not known before the program runs.

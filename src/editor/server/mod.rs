@@ -4,7 +4,9 @@
 
 mod completion;
 mod diagnostics;
+mod excerpt;
 mod file;
+mod formatting;
 mod hover;
 mod navigation;
 mod positions;
@@ -13,11 +15,11 @@ mod quick_fix;
 mod rename;
 mod symbols;
 mod target;
+mod transport;
 mod workspace;
 
 use std::io::{self, BufRead, Write};
 
-use hakoc::Reader;
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -25,21 +27,17 @@ use serde_json::{Value, json};
 use self::diagnostics::Published;
 use self::protocol::{Answer, DidChange, DidOpen, InDocument, Initialize, Refusal};
 use self::workspace::Workspace;
-use super::{FormatError, format};
 
 /// Serves until the client says `exit` or goes away. Says whether it had asked for a shutdown by then.
 pub fn serve(mut input: impl BufRead, mut output: impl Write) -> io::Result<bool> {
     let mut server = Server::default();
-    loop {
-        let replies = match Message::read(&mut input) {
-            Ok(Some(Message::Notification(notification))) if notification.method == "exit" => break,
-            Ok(Some(Message::Notification(notification))) => server.notice(notification),
-            Ok(Some(Message::Request(request))) => vec![server.respond(request).into()],
-            Ok(Some(Message::Response(_))) => continue,
-            Ok(None) => break,
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => break,
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => vec![complaint(&error.to_string())],
-            Err(error) => return Err(error),
+    while let Some(message) = transport::read(&mut input)? {
+        let replies = match message {
+            Ok(Message::Notification(notification)) if notification.method == "exit" => break,
+            Ok(Message::Notification(notification)) => server.notice(notification),
+            Ok(Message::Request(request)) => vec![server.respond(request).into()],
+            Ok(Message::Response(_)) => continue,
+            Err(error) => vec![complaint(&format!("a message is malformed: {error}"))],
         };
         replies.iter().try_for_each(|reply| reply.write(&mut output))?;
     }
@@ -51,6 +49,7 @@ struct Server {
     /// There is none before `initialize`.
     workspace: Option<Workspace>,
     published: Published,
+    client_can_watch: bool,
     is_shut_down: bool,
 }
 
@@ -70,9 +69,14 @@ impl Server {
             if method != "initialize" {
                 return Err(Refusal(ErrorCode::ServerNotInitialized, "`initialize` comes first".into()));
             }
+            let watching = &params["capabilities"]["workspace"]["didChangeWatchedFiles"];
+            self.client_can_watch = watching["dynamicRegistration"] == true;
             self.workspace = Some(Workspace::new(parse::<Initialize>(params)?.folders()));
             return Ok(introduction());
         };
+        if let Some(uri) = params["textDocument"]["uri"].as_str() {
+            workspace.focus(uri);
+        }
         match method {
             "shutdown" => {
                 self.is_shut_down = true;
@@ -82,7 +86,7 @@ impl Server {
             "textDocument/completion" => completion::complete(workspace, parse(params)?),
             "textDocument/definition" => navigation::definition(workspace, parse(params)?),
             "textDocument/documentSymbol" => symbols::of_document(workspace, parse(params)?),
-            "textDocument/formatting" => formatting(workspace, parse(params)?),
+            "textDocument/formatting" => formatting::edits(workspace, parse(params)?),
             "textDocument/hover" => hover::hover(workspace, parse(params)?),
             "textDocument/prepareRename" => rename::prepare(workspace, parse(params)?),
             "textDocument/references" => navigation::references(workspace, parse(params)?),
@@ -95,6 +99,7 @@ impl Server {
     fn notice(&mut self, Notification { method, params }: Notification) -> Vec<Message> {
         let Some(workspace) = self.workspace.as_mut().filter(|_| !self.is_shut_down) else { return Vec::new() };
         let applied = match method.as_str() {
+            "initialized" if self.client_can_watch => return vec![request_to_watch()],
             "textDocument/didOpen" => parse(params).map(|DidOpen { text_document: opened }| {
                 workspace.open(opened.uri, opened.version, opened.text);
             }),
@@ -136,16 +141,14 @@ fn introduction() -> Value {
     })
 }
 
-/// A text with a syntax error gets no edit; its diagnostics say why.
-fn formatting(workspace: &Workspace, InDocument { text_document }: InDocument) -> Answer {
-    let text = workspace.text(&workspace.path_of(&text_document.uri))?;
-    let old = text.code();
-    let new = match format(&mut Reader::default(), &text.uri, old) {
-        Ok(new) => new,
-        Err(FormatError::Syntax(_)) => return Ok(Value::Null),
-        Err(error) => return Err(Refusal::failed(error.to_string())),
-    };
-    Ok(if new == old { json!([]) } else { json!([text.edit(0..old.len(), &new)]) })
+/// Asks to hear of the files that change outside the editor.
+fn request_to_watch() -> Message {
+    let registration = json!({
+        "id": "files",
+        "method": "workspace/didChangeWatchedFiles",
+        "registerOptions": { "watchers": [{ "globPattern": "**/*.{hako,nyash,toml}" }] },
+    });
+    Request::new(0.into(), "client/registerCapability".into(), json!({ "registrations": [registration] })).into()
 }
 
 fn parse<T: DeserializeOwned>(params: Value) -> Result<T, Refusal> {

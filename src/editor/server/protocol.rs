@@ -96,6 +96,19 @@ pub struct InRange {
 }
 
 #[derive(Deserialize)]
+pub struct Completion {
+    #[serde(flatten)]
+    pub at: AtPosition,
+    pub context: Option<CompletionContext>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CompletionContext {
+    pub trigger_character: Option<String>,
+}
+
+#[derive(Deserialize)]
 pub struct References {
     #[serde(flatten)]
     pub at: AtPosition,

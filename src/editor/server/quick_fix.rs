@@ -9,6 +9,7 @@ use serde_json::json;
 use super::diagnostics::describe;
 use super::protocol::{Answer, InRange};
 use super::workspace::Workspace;
+use crate::editor::LINE_ENDS;
 
 pub fn code_actions(workspace: &mut Workspace, InRange { text_document, range }: InRange) -> Answer {
     let path = workspace.path_of(&text_document.uri);
@@ -21,12 +22,14 @@ pub fn code_actions(workspace: &mut Workspace, InRange { text_document, range }:
             && wrong.start <= end
             && start <= wrong.end
         {
+            let partner = closing_quote(text.code(), wrong.end, right);
+            let edits = Vec::from_iter([wrong].into_iter().chain(partner).map(|bytes| text.edit(bytes, right)));
             actions.push(json!({
                 "title": format!("Change to `{right}`"),
                 "kind": "quickfix",
                 "isPreferred": true,
                 "diagnostics": [describe(&diagnostic, &text)],
-                "edit": { "changes": { &text.uri: [text.edit(wrong, right)] } },
+                "edit": { "changes": { &text.uri: edits } },
             }));
         }
     }
@@ -44,12 +47,29 @@ fn fix<'a>(diagnostic: &'a Diagnostic, code: &str) -> Option<(Range<usize>, &'a 
     if help.starts_with("did you mean") {
         return Some((misspelled(diagnostic, span, code, quoted)?, quoted));
     }
+    if matches!(quoted, "+= 1" | "-= 1") {
+        // It points at the second sign.
+        let operand = code.get(..span.start.checked_sub(1)?)?.trim_end_matches([' ', '\t']);
+        return Some((operand.len()..span.end, if quoted == "+= 1" { " += 1" } else { " -= 1" }));
+    }
     // Other advice is a pattern to follow, and no text to paste.
     let is_called = code.get(span.end..)?.starts_with('(');
     let right = quoted.strip_suffix("(…)").filter(|_| is_called).unwrap_or(quoted);
+    let right = right.strip_suffix(" { … }").filter(|header| header.ends_with("()")).unwrap_or(right);
     let name = right.trim_start_matches("me.").trim_start_matches("new ").trim_start_matches("else ");
-    let is_name = name.chars().all(unicode_ident::is_xid_continue);
+    let is_name = name.trim_end_matches("()").split(": ").flat_map(str::chars).all(unicode_ident::is_xid_continue);
     (help.ends_with(&format!("write `{quoted}`")) && is_name).then_some((span, right))
+}
+
+/// The partner of a wrong quote, which would be hidden in a string once that is mended.
+fn closing_quote(code: &str, from: usize, right: &str) -> Option<Range<usize>> {
+    let wrong = match right {
+        "\"" => ['“', '”', '＂'],
+        "'" => ['‘', '’', '＇'],
+        _ => return None,
+    };
+    let line = code[from..].split(LINE_ENDS).next()?.split(right).next()?;
+    line.match_indices(wrong).next().map(|(at, quote)| from + at..from + at + quote.len())
 }
 
 /// A diagnostic points at one token, but its message quotes the whole name, such as `env.gte` or `Color::Gren`.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hakoc::ir::{BoxKind, DeclarationKind, FunctionKind, TokenKind};
+use hakoc::ir::{BoxKind, DeclarationKind, FunctionKind, MetadataKind, TokenKind};
 use serde_json::{Value, json};
 
 use super::file::File;
@@ -109,16 +109,20 @@ fn describe(file: &File, symbol: &Symbol) -> Value {
     })
 }
 
-/// From a declaration's name to the end of its block, or else of its line.
+/// From a declaration's name to the end of its block, or else of its header.
 fn extent(file: &File, name: usize) -> Range<usize> {
+    use MetadataKind::*;
+    let is_clause = |token| matches!(file.metadata_at(token), Some(Requires | Ensures | Uses));
+    let is_type = |token| matches!(file.metadata_at(token), Some(Type | TypeParameters | Implements));
     let (mut range, mut depth) = (file.range(name), 0);
-    for token in &file.tokens[name + 1..] {
+    for (index, token) in file.tokens.iter().enumerate().skip(name + 1) {
         let is_next = match token.kind {
             TokenKind::OpenBrace => false,
             TokenKind::Comma | TokenKind::Semicolon => true,
             kind => token.starts_line || kind.is_closer(),
         };
-        if depth == 0 && is_next {
+        // The keyword of a clause stands before its metadata.
+        if depth == 0 && is_next && !(is_type(index) || is_clause(index) || is_clause(index + 1)) {
             break;
         }
         (range.end, depth) = (token.span.range().end, token.kind.depth_after(depth));

@@ -85,16 +85,36 @@ impl<'a> Target<'a> {
 
 fn definition<'a>(file: &File, token: usize, scope: &FileScope<'a>) -> Option<Definition<'a>> {
     let name = file.spelling(token);
-    let owner = if !file.tokens[token].kind.is_word() {
-        return None;
-    } else if file.is_member(token) {
-        receiver(file, token, scope)?
-    } else if declares_member(file, token) {
-        scope.definition(file.owner(token)?)?
-    } else {
-        return named(file, token, scope);
+    let is_called = file.kind_after(token) == Some(TokenKind::OpenParen);
+    let member_of = |owner| {
+        let namesakes = scope.members(owner).into_iter().filter(|member| member.name == name);
+        // A field and a method may have one name.
+        namesakes.min_by_key(|member| is_method(member) != is_called)
     };
-    scope.members(owner).into_iter().find(|member| member.name == name)
+    if !file.tokens[token].kind.is_word() {
+        None
+    } else if file.is_member(token) {
+        member_of(receiver(file, token, scope)?)
+    } else if names_own_member(file, token) {
+        // The fields of a variant stand in its enum.
+        member_of(braced(file, token, scope).filter(is_variant).or_else(|| owner(file, token, scope))?)
+    } else if is_key(file, token) {
+        member_of(braced(file, token, scope)?)
+    } else {
+        let own = if is_called { bare_methods(file, token, scope) } else { Vec::new() };
+        let mut nearer = scope.pattern(file.start(token)).chain(own);
+        nearer.find(|found| found.name == name && found.place.is_some()).or_else(|| named(file, token, scope))
+    }
+}
+
+/// The methods that can be called at a token without a receiver.
+pub fn bare_methods<'a>(file: &File, token: usize, scope: &FileScope<'a>) -> Vec<Definition<'a>> {
+    let Some(owner) = owner(file, token, scope) else { return Vec::new() };
+    let needs_no_instance = |member: &Definition| match owner.kind {
+        DeclarationKind::Box(BoxKind::Static) => is_method(member),
+        _ => matches!(member.kind, DeclarationKind::Function(FunctionKind::StaticMethod)),
+    };
+    scope.members(owner).into_iter().filter(needs_no_instance).collect()
 }
 
 /// The box before the `.` or `::` that precedes a token, if it is `me` or is named.
@@ -108,24 +128,54 @@ pub fn receiver<'a>(file: &File, token: usize, scope: &FileScope<'a>) -> Option<
 
 fn named<'a>(file: &File, token: usize, scope: &FileScope<'a>) -> Option<Definition<'a>> {
     match file.tokens[token].kind {
-        TokenKind::Me => scope.definition(file.owner(token)?),
+        TokenKind::Me => owner(file, token, scope),
         TokenKind::Name => scope.definition(file.spelling(token)),
         _ => None,
     }
 }
 
-fn declares_member(file: &File, token: usize) -> bool {
-    let mut here = file.declarations.iter().filter(|declaration| declaration.pos == file.start(token));
-    here.any(|declaration| {
-        match declaration.kind {
+/// The type in whose declaration a token stands, unless a later one has taken its name.
+fn owner<'a>(file: &File, token: usize, scope: &FileScope<'a>) -> Option<Definition<'a>> {
+    let name = file.owner(token)?;
+    scope.definition(file.spelling(name)).filter(|owner| owner.place.is_some_and(|(_, pos)| pos == file.start(name)))
+}
+
+/// The record or the variant that is named before the braces around a token.
+fn braced<'a>(file: &File, token: usize, scope: &FileScope<'a>) -> Option<Definition<'a>> {
+    let name = file.open_brackets(token).next()?.checked_sub(1)?;
+    definition(file, name, scope)
+        .filter(|found| is_variant(found) || matches!(found.kind, DeclarationKind::Box(BoxKind::Record)))
+}
+
+fn is_method(member: &Definition) -> bool {
+    matches!(member.kind, DeclarationKind::Function(FunctionKind::Method | FunctionKind::StaticMethod))
+}
+
+fn is_variant(found: &Definition) -> bool {
+    matches!(found.kind, DeclarationKind::Box(BoxKind::Variant))
+}
+
+/// Whether a token starts an entry such as `size: 1`, and is not the middle of `a ? b : c`.
+fn is_key(file: &File, token: usize) -> bool {
+    use TokenKind::*;
+    file.kind_after(token) == Some(Colon)
+        && match file.kind_before(token) {
+            Some(OpenBrace | Comma) => true,
+            Some(Name | Me | Number | String | True | False | Null) => file.tokens[token].starts_line,
+            kind => kind.is_some_and(TokenKind::is_closer),
+        }
+}
+
+/// Whether a token declares a member, or is the field of a `delegate`.
+fn names_own_member(file: &File, token: usize) -> bool {
+    let declares = |kind| match kind {
         DeclarationKind::Function(kind) => !matches!(kind, FunctionKind::Free | FunctionKind::Script),
         DeclarationKind::Box(kind) => kind == BoxKind::Variant,
         DeclarationKind::WeakField | DeclarationKind::Delegate(..) => true,
         // The payload of a variant has fields without names, at the positions of their types.
-        DeclarationKind::Field => !file.declarations.iter().any(|other| {
-            matches!(other.kind, DeclarationKind::Metadata(metadata) if metadata.span.start == file.start(token).0)
-        }),
+        DeclarationKind::Field => file.metadata_at(token).is_none(),
         _ => false,
-    }
-    })
+    };
+    let is_delegated_to = file.kind_after(token).is_some() && file.spelling(token + 1) == "exposes";
+    is_delegated_to || file.declarations.iter().any(|found| found.pos == file.start(token) && declares(found.kind))
 }

@@ -18,6 +18,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'
 pub struct Workspace {
     /// The folders as the client spells them, and their real paths.
     folders: Vec<(PathBuf, PathBuf)>,
+    /// By URI, with their real paths. Through a link, one file may be open twice; the overlay has the one last used.
+    opened: BTreeMap<String, (PathBuf, Document)>,
     overlay: Overlay,
     /// It is kept for its buffers, and to be asked about its last compilation.
     compiler: Compiler,
@@ -42,16 +44,26 @@ impl Workspace {
         let spelled = folder_uris.iter().filter_map(|uri| file_path(uri));
         let folders = Vec::from_iter(spelled.map(|folder| (folder.clone(), real_path(&folder))));
         let working_directory = folders.first().map_or_else(|| real_path(Path::new("")), |(_, real)| real.clone());
-        Self { folders, overlay: Overlay { working_directory, ..Overlay::default() }, compiler: Compiler::new() }
+        let overlay = Overlay { working_directory, ..Overlay::default() };
+        Self { folders, opened: BTreeMap::new(), overlay, compiler: Compiler::new() }
     }
 
     /// Opens a document, or replaces its text.
     pub fn open(&mut self, uri: String, version: Option<i64>, text: String) {
-        self.overlay.documents.insert(self.path_of(&uri), Document { uri, version, content: text.into() });
+        let document = Document { uri: uri.clone(), version, content: text.into() };
+        self.opened.insert(uri.clone(), (self.path_of(&uri), document));
+        self.focus(&uri);
+    }
+
+    /// Lets an open document stand for its file.
+    pub fn focus(&mut self, uri: &str) {
+        self.overlay.documents.extend(self.opened.get(uri).cloned());
     }
 
     pub fn close(&mut self, uri: &str) {
-        self.overlay.documents.retain(|_, document| document.uri != uri);
+        let Some((path, _)) = self.opened.remove(uri) else { return };
+        self.overlay.documents.remove(&path);
+        self.overlay.documents.extend(self.opened.values().find(|(other, _)| *other == path).cloned());
     }
 
     /// By real path.
@@ -61,7 +73,7 @@ impl Workspace {
 
     /// The real path of a document. One that is no file, such as `untitled:1`, counts as being in the first folder.
     pub fn path_of(&self, uri: &str) -> PathBuf {
-        if let Some((path, _)) = self.documents().iter().find(|(_, document)| document.uri == uri) {
+        if let Some((path, _)) = self.opened.get(uri) {
             return path.clone();
         }
         match file_path(uri) {
