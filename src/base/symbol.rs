@@ -34,7 +34,7 @@ macro_rules! known_symbols {
 }
 
 known_symbols! {
-    // Reserved words, in the order of `syntax::token::KEYWORDS`.
+    // Reserved words, in the order of `syntax::kind::KEYWORDS`.
     AND = "and", BREAK = "break", CONTINUE = "continue", ELSE = "else", FALSE = "false", IF = "if",
     LOCAL = "local", LOOP = "loop", MATCH = "match", ME = "me", NEW = "new", NOT = "not", NULL = "null",
     OR = "or", RETURN = "return", THIS = "this", TRUE = "true", USING = "using", VOID = "void", WHILE = "while",

@@ -37,7 +37,9 @@ pub fn end_if_received() {
 
 extern "C" fn on_stop(signal: c_int) {
     if RECEIVED.swap(signal, Ordering::Relaxed) == 0 {
-        INTERRUPTER.get().inspect(|interrupter| interrupter.interrupt());
+        if let Some(interrupter) = INTERRUPTER.get() {
+            interrupter.interrupt();
+        }
         set_action(libc::SIGALRM, on_alarm as *const () as usize);
         // SAFETY: it takes no pointer.
         unsafe { libc::alarm(GRACE_SECONDS) };

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::observer::Watch;
+use super::input::Input;
+use super::observer::{Stage, Watch};
 use super::threads::{Batch, Pool};
 use super::worker::Settings;
-use super::{Input, Stage};
 use crate::base::limits::{MAX_ERRORS_PER_FILE, MAX_PROGRAM_BYTES};
 use crate::base::{Code, Diagnostic, FileId, Pos, Problem, Source};
 use crate::link::{Import, ProgramData};

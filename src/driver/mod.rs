@@ -3,9 +3,11 @@
 mod bundle;
 #[cfg(feature = "executable")]
 mod executable;
+mod input;
 mod link;
 mod loader;
 mod observer;
+mod options;
 mod reader;
 mod scope;
 mod threads;
@@ -13,12 +15,13 @@ mod timings;
 mod worker;
 
 use std::collections::HashSet;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use bundle::Bundle;
+pub use input::Input;
 pub use observer::{Declared, Observer, Stage, Stages};
+pub use options::{Options, Route};
 pub use reader::{Mention, Reader, Syntax};
 pub use scope::{Definition, FileScope};
 pub use timings::{StageTiming, Timings};
@@ -52,57 +55,6 @@ pub struct Compiler {
     warnings: Vec<Diagnostic>,
 }
 
-/// How to compile. The default is what the command line does without flags.
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    /// The way from Structured JoinIR to MIR.
-    pub route: Route,
-    /// Whether loop tests are promoted.
-    pub promote: bool,
-    /// Whether a loop test that cannot be promoted is an error.
-    pub strict_loops: bool,
-    /// Whether the IR verifiers run. Debug builds always run them.
-    pub verify: bool,
-    /// The most threads to use; `None` is one for each core. The result is the same for any number.
-    pub jobs: Option<NonZeroUsize>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { route: Route::Normalized, promote: true, strict_loops: false, verify: false, jobs: None }
-    }
-}
-
-/// The way from Structured JoinIR to MIR.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Route {
-    /// Through Normalized JoinIR.
-    Normalized,
-    /// Directly, with every variable in a slot: the plain reference that tests compare against.
-    Structured,
-}
-
-/// A file to start from.
-#[derive(Clone, Copy, Debug)]
-pub enum Input<'a> {
-    /// The file at a path, in the compiler's [`Sources`].
-    File(&'a Path),
-    /// Text that is at hand. Its name appears in errors, and imports are looked for beside it.
-    Text {
-        /// The path to show for it.
-        name: &'a str,
-        /// The source.
-        text: &'a str,
-    },
-    /// Program JSON v0, as Hakorune's self-hosted compiler emits it. Errors point into the JSON.
-    ProgramJson {
-        /// The path to show for it.
-        name: &'a str,
-        /// The JSON.
-        text: &'a str,
-    },
-}
-
 impl Default for Compiler {
     fn default() -> Self {
         Self::new()
@@ -112,15 +64,14 @@ impl Default for Compiler {
 impl Compiler {
     /// A compiler with the default options, which reads the file system.
     pub fn new() -> Self {
-        let (host_names, loader, linker, program, warnings) = Default::default();
         Self {
             options: Options::default(),
-            host_names,
+            host_names: HostNames::default(),
             sources: Arc::new(FileSystem),
-            loader,
-            linker,
-            program,
-            warnings,
+            loader: Loader::default(),
+            linker: Linker::default(),
+            program: Program::default(),
+            warnings: Vec::new(),
         }
     }
 

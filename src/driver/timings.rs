@@ -19,12 +19,12 @@ pub struct Timings {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct StageTiming {
-    /// The stage.
+    /// The stage that was measured.
     pub stage: Stage,
-    /// Its time.
+    /// The time spent in it, over all functions.
     #[serde(rename = "nanoseconds", serialize_with = "nanoseconds")]
     pub time: Duration,
-    /// Its nodes.
+    /// How much it made over all functions, in a unit of its own, such as syntax nodes or instructions.
     pub nodes: usize,
 }
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use bumpalo::Bump;
 
-use super::observer::Watch;
-use super::{Declared, Options, Route, Stage, Stages};
+use super::observer::{Declared, Stage, Stages, Watch};
+use super::options::{Options, Route};
 use crate::base::huge_pages::Guess;
 use crate::base::limits::MAX_ERRORS_PER_FILE;
 use crate::base::{Code, FileId, Interner, List, Pos, Problem, Source};

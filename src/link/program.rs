@@ -206,7 +206,7 @@ pub struct Function<'a> {
     pub(crate) id: FunctionId,
     pub(crate) def: &'a FunctionDef,
     /// Takes the place of the function's blocks in its shard.
-    body: Option<&'a GraphPools<Terminator>>,
+    pub(super) body: Option<&'a GraphPools<Terminator>>,
 }
 
 impl<'a> Function<'a> {
@@ -294,18 +294,6 @@ impl<'a> Function<'a> {
         let me = Operand::from(ME);
         graph.insts.iter().any(|inst| graph.operands(inst).contains(&me))
             || graph.blocks().any(|block| graph.tail_operands(block.tail).contains(&me))
-    }
-
-    /// The function as a back end has to run it: with its notes as instructions, if a weak reference may be looked
-    /// at while it runs. Those go into `buffer`.
-    pub(crate) fn with_lifetimes(self, buffer: &'a mut GraphPools<Terminator>) -> Self {
-        let program = self.program;
-        let watchers = || program.weak_watchers.get_or_init(|| super::weak_watchers::find(program));
-        if !program.makes_weak || !watchers()[index_of(self.id)] {
-            return self;
-        }
-        *buffer = self.graph().with_notes();
-        Self { body: Some(buffer), ..self }
     }
 
     fn shard(&self) -> &'a Shard {

@@ -11,7 +11,7 @@ use super::layout::DISPLAY_METHODS;
 use super::meaning::{Meaning, Role};
 use super::program::{Function, ProgramData};
 use crate::base::index_of;
-use crate::joinir::{Op, Operand};
+use crate::joinir::{GraphPools, Op, Operand, Terminator};
 use crate::syntax::FunctionKind;
 
 /// The methods that run without being named at the place that causes it, as do those for display.
@@ -27,8 +27,22 @@ struct CallGraph<'a> {
     escaped: FxHashSet<FunctionId>,
 }
 
+impl<'a> Function<'a> {
+    /// The function as a back end has to run it: with its notes as instructions, if a weak reference may be looked
+    /// at while it runs. Those go into `buffer`.
+    pub(crate) fn with_lifetimes(self, buffer: &'a mut GraphPools<Terminator>) -> Self {
+        let program = self.program;
+        let watchers = || program.weak_watchers.get_or_init(|| find(program));
+        if !program.makes_weak || !watchers()[index_of(self.id)] {
+            return self;
+        }
+        *buffer = self.graph().with_notes();
+        Self { body: Some(buffer), ..self }
+    }
+}
+
 /// By function. If one that may be called from anywhere is among them, all are.
-pub(super) fn find(program: &ProgramData) -> Vec<bool> {
+fn find(program: &ProgramData) -> Vec<bool> {
     let graph = CallGraph::of(program);
     let mut watches = vec![false; program.functions.len()];
     // A host function can call any function back.

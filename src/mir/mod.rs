@@ -19,3 +19,6 @@ pub(crate) fn append<Tail: Copy + Into<Terminator>>(graph: Graph<Tail>, out: &mu
     out.spilled.extend_from_slice(graph.spilled);
     out.notes.extend_from_slice(graph.notes);
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,7 +1,8 @@
 //! Finds the bracket or quote to blame when a file does not balance. It runs only after a syntax error.
 
+use super::kind::Kind;
 use super::lexer::Lexer;
-use super::token::{Kind, Token};
+use super::token::Token;
 use crate::base::{Code, Pos, Problem};
 
 struct Open {

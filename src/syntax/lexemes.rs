@@ -1,8 +1,8 @@
 //! The tokens of a whole text, for tools.
 
 use super::ParseBuffers;
+use super::kind::Kind;
 use super::lexer::Lexer;
-use super::token::Kind;
 use crate::base::{Interner, Pos, Span};
 
 /// A token and its place.

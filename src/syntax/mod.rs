@@ -5,6 +5,7 @@
 pub mod ast;
 mod brackets;
 mod declaration;
+mod kind;
 mod lexemes;
 mod lexer;
 mod parser;
@@ -15,10 +16,10 @@ mod token;
 
 pub(crate) use declaration::default_alias;
 pub use declaration::{BoxKind, Declaration, DeclarationKind, FunctionKind, Metadata, MetadataKind};
+pub use kind::Kind as TokenKind;
 pub use lexemes::Lexeme;
 pub(crate) use lexemes::lexemes;
 pub(crate) use lexer::Locator;
 pub(crate) use parser::{Outcome, ParseBuffers, ParsedFunction, Parser};
 pub(crate) use print::{print_declaration, print_function};
 pub(crate) use split::{Boundary, Chunk, split};
-pub use token::Kind as TokenKind;

@@ -1,6 +1,6 @@
 //! How tightly each token binds to the operand before it.
 
-use super::token::Kind;
+use super::kind::Kind;
 use crate::base::{Symbol, known};
 
 /// From loose to tight. Postfix operators have one too, so that a single test ends an expression.

@@ -5,7 +5,6 @@
 use bumpalo::Bump;
 use la_arena::Idx;
 
-use super::promote::Test;
 use super::{CarrierInfo, ConditionRole, ExitLine, LoopAnalysis, LoopFeatures, LoopInfo, VariableScope};
 use crate::base::{Interner, List, Pos, known, nth};
 use crate::joinir::Op;
@@ -45,6 +44,16 @@ struct Facts {
     carrier: Option<BindingId>,
     /// The last condition that listed it.
     listed: Stamp,
+}
+
+/// An exit condition, or a part of one.
+#[derive(Clone, Copy)]
+pub(super) struct Test {
+    pub condition: Condition,
+    /// The truth of the condition that speaks for leaving the trip.
+    pub leaves_when: bool,
+    /// The `If` in which it is the first thing to run.
+    pub first_in: Option<Idx<Node>>,
 }
 
 #[inline(never)]

@@ -38,6 +38,3 @@ impl<'a> ConditionEnv<'a> {
         operand.as_binding().and_then(|binding| self.lookup(binding)).map_or(operand, Operand::from)
     }
 }
-
-#[cfg(test)]
-mod tests;

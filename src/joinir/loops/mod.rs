@@ -45,7 +45,7 @@ pub struct LoopAnalysis {
     buffers: analysis::Buffers,
 }
 
-/// One loop.
+/// What the analysis found in one loop.
 #[derive(Clone, Copy, Debug)]
 pub struct LoopInfo {
     /// What its own body contains, leaving inner loops aside.
@@ -170,7 +170,7 @@ pub enum PromotionResult {
     },
     /// The test stays as written, which is no error.
     CannotPromote {
-        /// Why.
+        /// What kept the promoters from taking it.
         reason: Reason,
         /// Its body-locals.
         vars: List<BindingId>,
@@ -180,13 +180,13 @@ pub enum PromotionResult {
 /// The shapes of tests that can be promoted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Promoter {
-    /// a character from `substring`, compared with literals for equality.
+    /// A character from `substring`, compared with literals for equality.
     Trim,
-    /// a position from `indexOf` on a body-local, compared by order or with `!=`.
+    /// A position from `indexOf` on a body-local, compared by order or with `!=`.
     DigitPos,
     /// two characters from `substring`, compared with each other.
     TwoChars,
-    /// a character from `substring`, compared with literals by order.
+    /// A character from `substring`, compared with literals by order.
     Range,
 }
 

@@ -10,7 +10,7 @@ use crate::joinir::structured::Structured;
 use crate::resolve::{BindingId, Bindings};
 use crate::syntax::Locator;
 
-/// One loop.
+/// What `--explain` says of one loop.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct LoopReport {
@@ -81,7 +81,7 @@ pub enum PromotionReport {
     },
     /// It stays as written.
     CannotPromote {
-        /// Why.
+        /// What kept the promoters from taking it.
         reason: Reason,
         /// The reason in words.
         message: &'static str,

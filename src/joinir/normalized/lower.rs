@@ -20,8 +20,10 @@ use crate::resolve::BindingId;
 /// The function's joins would take room in proportion to its variables times its edges, and both are many.
 pub(crate) struct TooWide;
 
-/// How many values the edges of a function may carry: this many, and as many again for each instruction.
-const EDGE_VALUES: (usize, usize) = (1 << 20, 64);
+/// How many values the edges of any function may carry.
+const EDGE_VALUES: usize = 1 << 20;
+/// How many more they may carry for each of its instructions.
+const EDGE_VALUES_PER_INST: usize = 64;
 
 /// Lowers a function. Its instructions are those of its MIR, so they go straight to the end of `mir`.
 #[inline(never)]
@@ -54,7 +56,7 @@ fn lower(function: &Structured, loops: &LoopAnalysis, scratch: &Bump, out: &mut 
         roles: &mut out.roles,
         innermost_loop: None,
         cleanup: None,
-        budget: Some(EDGE_VALUES.0 + EDGE_VALUES.1 * function.insts.len()),
+        budget: Some(EDGE_VALUES + EDGE_VALUES_PER_INST * function.insts.len()),
     };
     lowering.open(Continuation::Plain);
     lowering.take_params(&function.params);

@@ -1,6 +1,6 @@
 //! Which blocks every way to another block passes.
 
-use super::{Fault, VerifyError};
+use super::error::{Fault, VerifyError};
 use crate::joinir::BlockId;
 
 /// The dominator tree, numbered in preorder so that a query takes constant time.

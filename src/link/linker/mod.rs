@@ -1,7 +1,9 @@
 //! Gathers what the threads compiled into the tables of a program, and checks what each function assumed of its
 //! free names.
 
+mod cases;
 mod check;
+mod checker;
 mod files;
 mod inheritance;
 mod loaded;
@@ -16,7 +18,7 @@ mod warnings;
 pub(crate) use files::{Files, Import, Part};
 pub(crate) use loaded::{TypeNames, link_loaded};
 
-use self::check::{CheckBuffers, Checker};
+use self::checker::{CheckBuffers, Checker};
 use self::files::Findings;
 use self::members::MemberChecker;
 use self::tables::{AnnotatedField, Tables};

@@ -6,11 +6,10 @@
 use std::fmt::Write;
 use std::mem;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::check::Checker;
+use super::cases::Case;
+use super::checker::Checker;
 use super::records::Shape;
-use crate::base::{Code, Interner, List, Pos, Problem, Symbol};
+use crate::base::{Code, List, Pos, Problem, Symbol};
 use crate::joinir::structured::{Need, Requirement};
 use crate::link::declarations::{BoxId, short_name};
 use crate::link::kind::Kind;
@@ -21,52 +20,7 @@ use crate::syntax::BoxKind;
 /// With more enums to try than this, the outcome is kept for other matches that are written alike.
 const MANY_CANDIDATES: usize = 8;
 
-#[derive(Default)]
-pub(super) struct PatternBuffers {
-    cases: Vec<Case>,
-    /// The enums that have every arm's variant, and those of them that the arms fit.
-    candidates: Vec<BoxId>,
-    fits: Vec<BoxId>,
-    covered: FxHashSet<BoxId>,
-    signature: String,
-    signatures: Option<Interner>,
-    /// By signature, the types of the arms, in `known_types`.
-    known: FxHashMap<Symbol, usize>,
-    known_types: Vec<TypeId>,
-}
-
-impl PatternBuffers {
-    pub fn clear(&mut self) {
-        if let Some(signatures) = &mut self.signatures {
-            signatures.reset();
-        }
-        self.known.clear();
-        self.known_types.clear();
-    }
-}
-
-/// A pattern that names a type or a variant.
-#[derive(Clone, Copy)]
-struct Case {
-    name: Symbol,
-    pos: Pos,
-    bindings: u32,
-    is_guarded: bool,
-    /// The fields that it binds by name, among the requirements of its `match`.
-    fields: List<Requirement>,
-    /// The name without its enum, as a symbol of the program.
-    short: Option<Symbol>,
-    /// The variant, if the name is qualified.
-    qualified: Option<BoxId>,
-    /// The type of that name, if there is one that has such parts.
-    as_type: (Option<Kind>, Option<BoxId>),
-}
-
 impl Case {
-    fn is_type(&self) -> bool {
-        self.as_type != (None, None)
-    }
-
     fn shape<'a>(&self, requirements: &'a [Requirement]) -> Shape<'a> {
         Shape { pos: self.pos, count: self.bindings, fields: &requirements[self.fields.range()] }
     }
@@ -112,7 +66,8 @@ impl Checker<'_> {
             let (kind, id) = program.nominal_type(file, text, self.in_view);
             let is_record = id.is_some_and(|id| program.boxes[id].kind == BoxKind::Record);
             // A type binds the value itself, or a record's fields by name.
-            if if fields > 0 { is_record } else { bindings <= 1 } {
+            let has_such_parts = if fields > 0 { is_record } else { bindings <= 1 };
+            if has_such_parts {
                 case.as_type = (kind, id);
             }
         } else if let Some(Item::Box(variant)) =

@@ -1,6 +1,6 @@
 //! Checks the parts that a record or a variant is built or matched with.
 
-use super::check::Checker;
+use super::checker::Checker;
 use crate::base::{Code, Pos, Problem, Symbol, did_you_mean};
 use crate::joinir::structured::Requirement;
 use crate::link::declarations::BoxId;

@@ -8,7 +8,8 @@ use super::pieces::{Piece, Pieces, STRETCH, is_plain_word};
 use super::scan::Scanner;
 use super::spellings::{KEY_BYTES, Key, Spellings, Table};
 use crate::base::known;
-use crate::syntax::token::{Kind, Meaning, Token};
+use crate::syntax::kind::Kind;
+use crate::syntax::token::{Meaning, Token};
 
 /// A stretch, and what the key of its last piece reaches.
 const WINDOW: usize = STRETCH + KEY_BYTES;

@@ -2,7 +2,8 @@
 
 use super::scan::{Scanned, Scanner};
 use crate::base::{Code, Constant, Pos, Problem};
-use crate::syntax::token::{Kind, Meaning};
+use crate::syntax::kind::Kind;
+use crate::syntax::token::Meaning;
 
 /// Each integer suffix with the largest value that it allows.
 const SUFFIXES: [(&str, i64); 10] = [

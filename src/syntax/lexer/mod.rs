@@ -15,7 +15,8 @@ mod tests;
 use self::batch::Batch;
 use self::scan::Scanner;
 use self::spellings::Spellings;
-use super::token::{Kind, Meaning, Token};
+use super::kind::Kind;
+use super::token::{Meaning, Token};
 use crate::base::{Constant, Interner, Location, Pos, Problem, Source, Span};
 
 /// What a lexer reuses from file to file.

@@ -1,7 +1,8 @@
 //! Reads one token at a time. This is the definition of the tokens, which batches only remember.
 
 use crate::base::{Code, Interner, Pos, Problem};
-use crate::syntax::token::{Kind, Meaning, Token};
+use crate::syntax::kind::Kind;
+use crate::syntax::token::{Meaning, Token};
 
 pub(super) struct Scanner<'a> {
     pub text: &'a str,

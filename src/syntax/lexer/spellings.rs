@@ -4,7 +4,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x32, u64x4};
 
-use crate::syntax::token::{Kind, Meaning};
+use crate::syntax::kind::Kind;
+use crate::syntax::token::Meaning;
 
 /// How many bytes a key has. A spelling is shorter.
 pub(super) const KEY_BYTES: usize = 32;

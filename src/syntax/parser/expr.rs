@@ -3,8 +3,8 @@
 use super::{Parse, Parser, Place};
 use crate::base::{BinaryOp, Code, CompareOp, Constant, Problem, UnaryOp, known};
 use crate::syntax::ast::{Expr, ExprId, Exprs};
+use crate::syntax::kind::Kind;
 use crate::syntax::precedence::Precedence;
-use crate::syntax::token::Kind;
 
 /// The operation of a token that stands between two values and evaluates both.
 #[derive(Clone, Copy)]

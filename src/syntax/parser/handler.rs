@@ -3,7 +3,7 @@
 use super::{Parse, Parser, Place};
 use crate::base::{List, known};
 use crate::syntax::ast::{Block, Expr, ExprId, Name, Protected, Role, Stmt};
-use crate::syntax::token::Kind;
+use crate::syntax::kind::Kind;
 
 impl Parser<'_> {
     /// `fini { … }`. The rest of the block becomes protected code, one level deeper.

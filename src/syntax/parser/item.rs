@@ -5,7 +5,7 @@ use la_arena::Idx;
 use super::{Context, Parse, Parser};
 use crate::base::{Code, ConstantKind, List, Pos, Problem, Symbol, UnaryOp, known};
 use crate::syntax::ast::{Expr, ExprId, Function, Role, Stmt};
-use crate::syntax::token::Kind;
+use crate::syntax::kind::Kind;
 use crate::syntax::{BoxKind, DeclarationKind, FunctionKind, MetadataKind, default_alias};
 
 /// The name and the tree of the function that a declaration holds, if it holds one.

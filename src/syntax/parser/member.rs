@@ -6,7 +6,7 @@ use super::item::MaybeFunction;
 use super::{Context, Parse, Parser, Place};
 use crate::base::{List, Pos, Symbol, known};
 use crate::syntax::ast::{Block, Function, Role, Stmt};
-use crate::syntax::token::Kind;
+use crate::syntax::kind::Kind;
 use crate::syntax::{DeclarationKind, FunctionKind, MetadataKind};
 
 /// What the words before a member's name say.

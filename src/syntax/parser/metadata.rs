@@ -3,7 +3,7 @@
 use super::{Parse, Parser};
 use crate::base::{Span, known};
 use crate::syntax::ast::Role;
-use crate::syntax::token::Kind;
+use crate::syntax::kind::Kind;
 use crate::syntax::{DeclarationKind, Metadata, MetadataKind};
 
 impl Parser<'_> {

@@ -13,8 +13,9 @@ use la_arena::Idx;
 
 use super::ast::{self, Arm, Ast, Block, Branch, Expr, ExprId, Exprs, Name, NameId, Role, Stmt};
 use super::brackets::find_unbalanced;
+use super::kind::Kind;
 use super::lexer::{LexBuffers, Lexer};
-use super::token::{Kind, Token};
+use super::token::Token;
 use super::{Boundary, Chunk, Declaration, DeclarationKind};
 use crate::base::limits::{MAX_ERRORS_PER_FILE, MAX_NESTING};
 use crate::base::{Code, Constant, Interner, List, Pos, Problem, Symbol, known};

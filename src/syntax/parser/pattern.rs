@@ -3,7 +3,7 @@
 use super::{Parse, Parser};
 use crate::base::{Code, Constant, ConstantKind, List, Problem, known, nth};
 use crate::syntax::ast::{Arm, Expr, ExprId, Pattern, PatternKind, Role};
-use crate::syntax::token::Kind;
+use crate::syntax::kind::Kind;
 
 impl Parser<'_> {
     pub(super) fn match_expr(&mut self) -> Parse<Expr> {

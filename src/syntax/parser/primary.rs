@@ -4,7 +4,7 @@ use super::{Parse, Parser, Place};
 use crate::base::{Code, Constant, List, Pos, Problem, Symbol, UnaryOp, known};
 use crate::syntax::FunctionKind;
 use crate::syntax::ast::{Block, Expr, ExprId, Name, Role, Stmt};
-use crate::syntax::token::Kind;
+use crate::syntax::kind::Kind;
 
 impl Parser<'_> {
     #[inline(always)]

@@ -3,7 +3,8 @@
 use super::{Parse, Parser, Place, Reported};
 use crate::base::{BinaryOp, Code, Constant, List, Problem, UnaryOp, known};
 use crate::syntax::ast::{Block, Branch, Expr, ExprId, Name, Protected, Role, Stmt};
-use crate::syntax::token::{Kind, Token};
+use crate::syntax::kind::Kind;
+use crate::syntax::token::Token;
 
 impl Parser<'_> {
     #[inline(never)]

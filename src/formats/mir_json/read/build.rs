@@ -117,7 +117,9 @@ impl Builder<'_> {
         phis.iter().zip(params).for_each(|(phi, param)| self.assign(phi.dst, param.into()));
         for step in steps {
             let result = self.step(step).map_err(|message| step.site.flaw(message))?;
-            step.dst.into_iter().for_each(|dst| self.assign(dst, result));
+            if let Some(dst) = step.dst {
+                self.assign(dst, result);
+            }
         }
         let tail = match exit.kind {
             ExitKind::Jump => {

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::Definition;
+use super::definition::Definition;
 use super::flaw::Flaw;
 use crate::base::{FileId, List, Pos, index_of, known, nth};
 use crate::formats::mir_json::schema::{BoxExtension, FunctionExtension, MemberExtension, ProgramExtension, RENAMED};
@@ -37,9 +37,15 @@ impl<'d> Module<'d> {
         definitions: &'d [Definition<'a>],
         is_foreign: bool,
     ) -> Result<Self, Flaw<'a>> {
-        let (program, slots_hold) = (ProgramData::default(), is_foreign || extension.exact_lifetimes);
-        let (boxes, functions, methods, with_birth) = Default::default();
-        let mut module = Self { program, is_foreign, slots_hold, boxes, functions, methods, with_birth };
+        let mut module = Self {
+            program: ProgramData::default(),
+            is_foreign,
+            slots_hold: is_foreign || extension.exact_lifetimes,
+            boxes: HashMap::default(),
+            functions: HashMap::default(),
+            methods: HashSet::default(),
+            with_birth: HashSet::default(),
+        };
         for (index, declared) in extension.boxes.iter().enumerate() {
             if module.boxes.insert(&declared.name, nth(index)).is_some() {
                 return Err(Flaw::general(format!("the box `{}` is declared twice", declared.name)));

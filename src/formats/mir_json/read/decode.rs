@@ -5,9 +5,9 @@ use std::mem;
 use foldhash::HashMap;
 use serde_json::value::RawValue;
 
-use super::Definition;
 use super::code::{Action, Block, Code, Edge, Exit, ExitKind, Input, Phi, Step, Variable};
 use super::declare::Module;
+use super::definition::Definition;
 use super::flaw::{Flaw, Site, describe, parse};
 use crate::base::{BinaryOp, CompareOp, Constant, Interner, PAYLOAD_MASK, Symbol, UnaryOp};
 use crate::formats::mir_json::instruction::{
@@ -194,7 +194,9 @@ impl<'a> Decoder<'a, '_> {
             }
             // A value dies with its last use, which Hakorune's writer makes the release.
             I::Keepalive { values, hakoc: None } | I::ReleaseStrong { values } => {
-                self.inputs(&values).into_iter().for_each(|input| self.step(None, Action::Keep, vec![input]));
+                for input in self.inputs(&values) {
+                    self.step(None, Action::Keep, vec![input]);
+                }
             }
             I::Nop {} => {}
 

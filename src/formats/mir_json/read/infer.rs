@@ -5,7 +5,7 @@ use std::iter;
 use foldhash::{HashMap, HashSet};
 use serde_json::value::RawValue;
 
-use super::Definition;
+use super::definition::Definition;
 use super::flaw::Flaw;
 use crate::formats::arity::split_arity;
 use crate::formats::mir_json::schema::{

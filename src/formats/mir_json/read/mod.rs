@@ -5,6 +5,7 @@ mod calls;
 mod code;
 mod declare;
 mod decode;
+mod definition;
 mod flaw;
 mod flow;
 mod infer;
@@ -12,20 +13,15 @@ mod infer;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::schema::{self, ALTERNATIVES, Document, FORMAT, Name};
-use crate::base::limits::{MAX_FILE_BYTES, MAX_PROGRAM_BYTES};
+use super::schema::{ALTERNATIVES, Document, FORMAT};
+use crate::base::limits::MAX_PROGRAM_BYTES;
 use crate::base::nth;
 use crate::joinir::{GraphPools, verify_graph};
 use crate::link::{ProgramData, TypeNames, link_loaded};
 use crate::mir::{Shard, append};
 use declare::Module;
+use definition::parse_function;
 use flaw::{Flaw, parse};
-
-/// A function whose instructions are yet to be parsed, so that an error in one can say where it stands.
-struct Definition<'a> {
-    text: &'a str,
-    json: schema::Function<'a, &'a RawValue>,
-}
 
 pub(super) fn read(text: &str) -> Result<ProgramData, Flaw<'_>> {
     let mut document = parse_document(text)?;
@@ -99,17 +95,4 @@ fn check_format<'a>(format: u32) -> Result<(), Flaw<'a>> {
         1..=FORMAT => Ok(()),
         _ => Err(Flaw::general(format!("the file has format {format}, and this hakoc reads up to format {FORMAT}"))),
     }
-}
-
-fn parse_function(text: &str) -> Result<Definition<'_>, Flaw<'_>> {
-    #[derive(Deserialize)]
-    struct Named<'a> {
-        name: Name<'a>,
-    }
-    let json = match text.len() {
-        ..=MAX_FILE_BYTES => parse(text),
-        _ => Err(Flaw::at(text, format!("it is larger than {MAX_FILE_BYTES} bytes"))),
-    };
-    let name = || parse::<Named<'_>>(text).map_or(schema::MAIN.into(), |function| function.name);
-    Ok(Definition { text, json: json.map_err(|flaw| flaw.in_function(&name()))? })
 }

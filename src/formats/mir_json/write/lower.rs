@@ -1,12 +1,13 @@
 //! Spells each operation. Hakorune's v0 loader takes the most, so its ops are used wherever they can be.
 
 use super::body::Writer;
+use super::calls::{call, method};
 use super::names::Receiver;
 use super::setup;
 use crate::base::{Constant, ConstantKind, Pos, Symbol, UnaryOp};
 use crate::formats::mir_json::instruction::{
-    ANY_BOX, Call, CallHint, Callee, Const, ConstHint, CopyHint, Instruction, LifetimeHint, NewboxHint,
-    SubtractionHint, TypeOperation, spelling,
+    CallHint, Callee, Const, ConstHint, CopyHint, Instruction, LifetimeHint, NewboxHint, SubtractionHint,
+    TypeOperation, spelling,
 };
 use crate::formats::mir_json::schema::{Name, Register};
 use crate::joinir::{Op, Operand, ValueId};
@@ -251,31 +252,4 @@ fn copy<'a>(dst: Register, src: Register) -> Instruction<'a> {
 
 fn newbox(dst: Register, name: &str, args: Vec<Register>, hakoc: Option<NewboxHint>) -> Instruction<'_> {
     Instruction::Newbox { dst, name: name.into(), args, hakoc }
-}
-
-pub(super) fn call(dst: Register, callee: Callee<'_>, args: Vec<Register>) -> Instruction<'_> {
-    mir_call(Some(dst), callee, args, None)
-}
-
-/// The first of `args` is the receiver.
-pub(super) fn method(
-    dst: Option<Register>,
-    name: &str,
-    mut args: Vec<Register>,
-    hint: Option<CallHint>,
-) -> Instruction<'_> {
-    let receiver = Some(args.remove(0));
-    // Without it, the llvmlite back end takes every `get` for a map's. With it, it would do the same to a field.
-    let box_name = if matches!(name, "getField" | "setField") { None } else { Some(ANY_BOX.into()) };
-    mir_call(dst, Callee::Method { name: name.into(), box_name, receiver }, args, hint)
-}
-
-pub(super) fn mir_call(
-    dst: Option<Register>,
-    callee: Callee<'_>,
-    args: Vec<Register>,
-    hakoc: Option<CallHint>,
-) -> Instruction<'_> {
-    let mir_call = Some(Call { callee: Some(callee), func: None, args });
-    Instruction::MirCall { dst, mir_call, callee: None, func: None, args: Vec::new(), hakoc }
 }

@@ -1,6 +1,7 @@
 //! A program as a document: its declarations, then its functions.
 
 mod body;
+mod calls;
 mod fold;
 mod lower;
 mod names;

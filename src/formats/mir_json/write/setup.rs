@@ -2,7 +2,7 @@
 //! It also makes the box known to Hakorune, which goes by the names of functions. hakoc itself reads neither it
 //! nor its calls.
 
-use super::lower::{call, method, mir_call};
+use super::calls::{call, method, mir_call};
 use super::names::Names;
 use crate::formats::mir_json::instruction::{CallHint, Callee, Const, Instruction};
 use crate::formats::mir_json::schema::{Block, Function, Name, Param, Register};

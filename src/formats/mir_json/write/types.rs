@@ -160,7 +160,11 @@ impl Types {
                 let (on_string, receiver) = (self.add_indirect(name), self.node(*receiver));
                 self.rules.extend(to.map(|to| (receiver, Rule::Method { to, on_string })));
             }
-            _ => to.into_iter().for_each(|to| self.widen(to, Type::Unknown)),
+            _ => {
+                if let Some(to) = to {
+                    self.widen(to, Type::Unknown);
+                }
+            }
         }
     }
 

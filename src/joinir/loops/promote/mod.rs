@@ -8,24 +8,12 @@ mod rewrite;
 mod shape;
 mod skip;
 
-use la_arena::Idx;
-
 use self::shape::{CharSet, Comparison, PositionCall};
-use super::analysis::LoopWalk;
+use super::analysis::{LoopWalk, Test};
 use super::{Promoter, PromotionResult, Reason, VariableScope};
 use crate::base::{CompareOp, List};
-use crate::joinir::structured::{Condition, ConditionKind, Node};
+use crate::joinir::structured::{Condition, ConditionKind};
 use crate::resolve::{BindingFlags, BindingId};
-
-/// An exit condition, or a part of one.
-#[derive(Clone, Copy)]
-pub(super) struct Test {
-    pub condition: Condition,
-    /// The truth of the condition that speaks for leaving the trip.
-    pub leaves_when: bool,
-    /// The `If` in which it is the first thing to run.
-    pub first_in: Option<Idx<Node>>,
-}
 
 /// A test that a promoter has recognised.
 enum Plan {
@@ -88,14 +76,14 @@ impl LoopWalk<'_, '_> {
         self.out.results.alloc(PromotionResult::CannotPromote { reason, vars });
     }
 
-    /// any combination of comparisons of one character with literals.
+    /// Any combination of comparisons of one character with literals.
     fn trim_or_range(&self, condition: Condition) -> Result<Plan, Reason> {
         let class = self.char_class(condition)?;
         let by = if class.uses_order { Promoter::Range } else { Promoter::Trim };
         Ok(Plan::InSet { by, character: class.character, set: class.set, reads: class.reads })
     }
 
-    /// a comparison of the result of `indexOf`, where an argument is a body-local.
+    /// A comparison of the result of `indexOf`, where an argument is a body-local.
     fn digit_pos(&self, condition: Condition) -> Result<Plan, Reason> {
         let (position, comparison) = self.comparison_of(condition, |binding| self.is_position(binding))?;
         let call = self.position_call(position);
@@ -111,7 +99,7 @@ impl LoopWalk<'_, '_> {
         Ok(Plan::Position { position, call, comparison })
     }
 
-    /// a comparison of two characters.
+    /// A comparison of two characters.
     fn two_chars(&self, condition: Condition) -> Result<Plan, Reason> {
         let (left, comparison) = self.comparison_of(condition, |binding| self.is_character(binding))?;
         match comparison.right.as_binding() {

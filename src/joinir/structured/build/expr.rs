@@ -166,7 +166,11 @@ impl Builder<'_> {
                 let condition = builder.condition(condition);
                 builder.arm(condition, |builder| builder.assign_value(result, value));
             }
-            builder.block(|builder| last.iter().for_each(|&value| builder.assign_value(result, value)))
+            builder.block(|builder| {
+                if let Some(&value) = last.first() {
+                    builder.assign_value(result, value);
+                }
+            })
         });
         self.read(result, pos)
     }

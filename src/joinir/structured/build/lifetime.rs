@@ -6,15 +6,6 @@ use crate::joinir::structured::Node;
 use crate::joinir::{Inst, LocalId, Op, Operand, OperandKind, Operands, SlotId};
 use crate::resolve::BindingId;
 
-/// Counts the named variables of a function.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Locals {
-    /// The number of the next one.
-    pub next: LocalId,
-    /// The number after the highest that may hold a container.
-    end_of_holders: LocalId,
-}
-
 impl Builder<'_> {
     /// Numbers a variable, unless it was declared ahead.
     #[inline]

@@ -6,11 +6,11 @@ mod lifetime;
 mod pattern;
 mod protect;
 mod stmt;
+mod surroundings;
 
 use la_arena::Idx;
 
-use self::lifetime::Locals;
-use self::protect::Enclosing;
+use self::surroundings::{Enclosing, Locals};
 use super::{Arm, Block, Condition, If, Need, Node, Region, Requirement, Requirements, Site, Structured, Tick, Usage};
 use crate::base::{Interner, List, Pos, Symbol, known, nth};
 use crate::joinir::{Op, Operand, Operands, SlotId, ValueId};

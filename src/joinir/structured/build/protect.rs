@@ -3,38 +3,19 @@
 //! A cleanup is lowered once, however many ways lead through it. An exit from the protected code notes what it
 //! meant to do and goes to the cleanup, after which that exit is taken again from there.
 
-use bitflags::bitflags;
-
 use super::Builder;
+use super::surroundings::{Actions, Enclosing};
 use crate::base::{CompareOp, Constant, List, Pos};
 use crate::joinir::structured::{Node, Try};
 use crate::joinir::{Op, Operand, Operands};
 use crate::resolve::BindingId;
 use crate::syntax::ast::{self, NameId, Protected, Role, Stmt};
 
-/// A construct that an exit has to deal with.
-#[derive(Clone, Copy)]
-pub(super) enum Enclosing {
-    Loop { index: Option<BindingId> },
-    Catch,
-    Cleanup { action: BindingId, pending: BindingId, taken: Actions },
-}
-
 #[derive(Clone, Copy)]
 pub(super) enum Exit {
     Break,
     Continue,
     Return(Operand),
-}
-
-bitflags! {
-    /// The exits that lead through a cleanup. The bit is also what `action` holds at run time.
-    #[derive(Clone, Copy, PartialEq, Eq)]
-    pub(super) struct Actions: u32 {
-        const BREAK = 1;
-        const CONTINUE = 2;
-        const RETURN = 4;
-    }
 }
 
 impl Builder<'_> {

@@ -1,7 +1,8 @@
 //! Statements: variables, conditionals and loops.
 
 use super::Builder;
-use super::protect::{Enclosing, Exit};
+use super::protect::Exit;
+use super::surroundings::Enclosing;
 use crate::base::{BinaryOp, CompareOp, Constant, ConstantKind, List, Pos, UnaryOp, known};
 use crate::joinir::structured::{Condition, Loop, Need, Node, Tick};
 use crate::joinir::{Op, Operand, Operands};

@@ -1,3 +1,5 @@
+//! The promotion table decides which values the branches of MIR test.
+
 use bumpalo::Bump;
 
 use crate::base::Interner;
@@ -17,7 +19,9 @@ fn promoted(text: &str) -> (Structured, LoopAnalysis) {
     let (ast, symbols, bindings, scratch) = (parsed.ast, parsed.symbols, &mut Bindings::default(), &Bump::new());
     Resolver::default().resolve(ast, symbols, bindings, parsed.problems);
 
-    let (mut buffers, mut function, mut loops) = <(BuildBuffers, Structured, LoopAnalysis)>::default();
+    let mut buffers = BuildBuffers::default();
+    let mut function = Structured::default();
+    let mut loops = LoopAnalysis::default();
     buffers.start(parsed.root, bindings, &mut function);
     let inputs = structured::Inputs { ast, bindings, symbols, requirements: &mut Requirements::default(), scratch };
     structured::build(inputs, &mut buffers, &mut function);
@@ -31,7 +35,7 @@ fn promoted(text: &str) -> (Structured, LoopAnalysis) {
 fn probes_are_tested(function: &Structured, loops: &LoopAnalysis) -> Vec<bool> {
     let (mut continuations, mut mir) = (Continuations::default(), GraphPools::default());
     assert!(normalize(function, loops, &Bump::new(), &mut continuations, &mut mir).is_ok());
-    crate::mir::append(continuations.without_code(), &mut mir);
+    super::append(continuations.without_code(), &mut mir);
     let graph = mir.graph();
     let blocks: Vec<_> = graph.blocks().collect();
 
