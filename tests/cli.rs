@@ -2,69 +2,13 @@
 
 #![cfg(feature = "cli")]
 
+#[path = "support/project.rs"]
+mod project;
+
 use std::fs;
 use std::io::{Read, Write};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
 
-use tempfile::TempDir;
-
-struct Project(TempDir);
-
-impl Project {
-    fn new(files: &[(&str, &str)]) -> Self {
-        let folder = tempfile::Builder::new().prefix("mon été ").tempdir().unwrap();
-        for (name, text) in files {
-            let path = folder.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
-        }
-        Self(folder)
-    }
-
-    fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hakoc"));
-        command
-            .current_dir(self.0.path())
-            .args(args)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        command
-    }
-
-    /// The exit code, standard output and standard error.
-    fn run(&self, args: &[&str]) -> (i32, String, String) {
-        finish(self.command(args).spawn().unwrap())
-    }
-
-    /// Runs a shell script, with `hakoc` on its search path, and gives what it printed to either stream.
-    #[cfg(unix)]
-    fn shell(&self, script: &str) -> String {
-        let folder = std::path::Path::new(env!("CARGO_BIN_EXE_hakoc")).parent().unwrap();
-        let search_path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
-        let mut shell = Command::new("sh");
-        shell.arg("-c").arg(format!("exec 2>&1\n{script}")).env("PATH", search_path).current_dir(self.0.path());
-        String::from_utf8(shell.output().unwrap().stdout).unwrap()
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-}
-
-fn finish(child: std::process::Child) -> (i32, String, String) {
-    let output = child.wait_with_output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
-}
+use project::{Project, finish};
 
 fn json_lines(text: &str) -> Vec<serde_json::Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
@@ -112,6 +56,52 @@ fn bad_usage_exits_with_2_and_a_missing_file_with_1() {
     assert!(code == 2 && errors.contains("--emit-mir-json"), "{errors}");
     let (code, _, errors) = project.run(&["absent.hako"]);
     assert!(code == 1 && errors.starts_with("error[E0001]: cannot read `absent.hako`"), "{errors}");
+}
+
+#[test]
+fn a_flag_that_would_be_ignored_is_bad_usage() {
+    let project = Project::new(&[("a.hako", "print(1)\n")]);
+    assert_eq!(project.run(&["--emit-mir-json=mir.json", "a.hako"]).0, 0);
+    let measuring = "--cpu-profile=out --heap-profile=out --gate=out --accept";
+    let running = "--max-memory=1MB --max-steps=9 --jit=auto --test-filter=x";
+    let compiling = "--route=normalized --no-promote --strict-loops --time-passes";
+    let cases: [(&str, &[&str]); 12] = [
+        ("--lsp", &[measuring, running, compiling, "--format=json a.hako"]),
+        ("--fmt a.hako", &[measuring, running, compiling, "--verify-each"]),
+        ("--check a.hako", &[measuring, running, "--emit=optimized --emit=clif"]),
+        ("--verify a.hako", &[measuring, running]),
+        ("--explain a.hako", &[measuring, running, "--time-passes --deny-warnings"]),
+        ("--emit=ast a.hako", &[measuring, running, "--time-passes --deny-warnings"]),
+        ("--emit=bytecode a.hako", &[measuring, running]),
+        ("--emit-mir-json=out a.hako", &[measuring, running]),
+        ("--emit-exe=out a.hako", &[measuring, running, "--route=structured --no-promote"]),
+        ("--run-tests a.hako", &[measuring]),
+        ("--json-file=mir.json", &[compiling]),
+        ("--check --mir-json-file=mir.json", &[compiling, "--deny-warnings"]),
+    ];
+    for (command, flags) in cases {
+        for flag in flags.iter().flat_map(|flags| flags.split(' ')) {
+            let args: Vec<_> = command.split(' ').chain([flag]).collect();
+            assert_eq!(project.run(&args).0, 2, "{args:?}");
+        }
+    }
+    let (code, _, errors) = project.run(&["--check", "--", "a.hako", "b.hako"]);
+    assert!(code == 2 && errors.contains("an argument after `--` has no effect"), "{errors}");
+    assert_eq!(project.run(&["--check", "--", "a.hako"]).0, 0);
+    assert!(!project.path("out").exists());
+}
+
+#[test]
+fn the_environment_turns_colours_on_and_off() {
+    let project = Project::new(&[("a.hako", "print(oops)")]);
+    let is_coloured = |variables: &[&str]| {
+        let mut command = project.command(&["a.hako"]);
+        command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE").envs(variables.iter().map(|name| (name, "1")));
+        finish(command.spawn().unwrap()).2.contains('\x1b')
+    };
+    assert!(!is_coloured(&[]));
+    assert!(is_coloured(&["CLICOLOR_FORCE"]));
+    assert!(!is_coloured(&["CLICOLOR_FORCE", "NO_COLOR"]));
 }
 
 #[test]
@@ -177,7 +167,7 @@ fn writes_mir_json_and_a_depfile_and_runs_the_json() {
 fn a_failed_compilation_leaves_the_old_output() {
     let project = Project::new(&[("a.hako", "print("), ("a.json", "old")]);
     assert_eq!(project.run(&["--emit-mir-json", "a.json", "a.hako"]).0, 1);
-    assert_eq!((project.read("a.json").as_str(), fs::read_dir(project.0.path()).unwrap().count()), ("old", 2));
+    assert_eq!((project.read("a.json").as_str(), fs::read_dir(project.path(".")).unwrap().count()), ("old", 2));
 }
 
 #[test]
@@ -445,7 +435,7 @@ mod unix {
 
     #[test]
     fn make_follows_an_input_of_any_name_until_it_is_deleted() {
-        if Command::new("make").arg("--version").output().is_err() {
+        if std::process::Command::new("make").arg("--version").output().is_err() {
             return eprintln!("skipped: `make` is not installed");
         }
         for name in ["100%", "a%/b%", "a b#c:d$e", "[i]d", "i*", "i?", "~/a", "copy (1) of/x"] {
@@ -513,6 +503,22 @@ fn json_of_either_kind_runs_from_a_file_or_a_pipe() {
     );
     let refusal = "error: cannot write `program.json`: it is the input `program.json`\n";
     assert_eq!(printed, format!("[a, b]\n[]\nmir.json: program.json\n[c]\n[d]\n2\n{refusal}"));
+}
+
+#[test]
+fn a_file_that_is_named_twice_is_tested_once() {
+    let project = Project::new(&[("t/a.hako", "function test_one() { }")]);
+    let (code, report, _) = project.run(&["--run-tests", "t/a.hako", "t", "./t/../t/a.hako"]);
+    assert!(code == 0 && report.contains("ok. 1 passed"), "{report}");
+}
+
+#[test]
+fn a_replaced_test_gets_a_warning() {
+    let twice = "box Suite { test_one() { return false }\ntest_one() { } }";
+    let project = Project::new(&[("a.hako", twice), ("b.hako", "using \"a.hako\" as A\nfunction test_two() { }")]);
+    let (code, report, warnings) = project.run(&["--run-tests", "a.hako", "b.hako"]);
+    assert!(code == 0 && report.contains("ok. 2 passed"), "{report}");
+    assert_eq!(warnings.matches("warning[W0001]: `test_one` is declared twice").count(), 1, "{warnings}");
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! Each profile blames a planted hot spot, and the gate sees a planted regression.
 
+#[cfg(feature = "cli")]
+#[path = "support/project.rs"]
+mod project;
 mod support;
 
 use hakoc::{BaselineError, Costs, Jit, Vm};
@@ -135,29 +138,25 @@ fn a_baseline_of_format_1_opens_whole() {
 #[cfg(feature = "cli")]
 #[test]
 fn the_command_writes_profiles_and_keeps_the_gate() {
-    let folder = tempfile::tempdir().unwrap();
-    let (write, read) = (
-        |name, text: &str| std::fs::write(folder.path().join(name), text).unwrap(),
-        |name| std::fs::read_to_string(folder.path().join(name)).unwrap(),
-    );
+    let project = project::Project::new(&[
+        ("app.hako", GATED),
+        ("slow.hako", &GATED.replace("0..1000", "0..1100")),
+        ("failing.hako", "return 3"),
+        ("notes.json", "{\"mine\": 1}"),
+    ]);
     let hakoc = |args: &str| {
-        let output = std::process::Command::new(env!("CARGO_BIN_EXE_hakoc"))
-            .args(args.split(' '))
-            .current_dir(&folder)
-            .output()
-            .unwrap();
-        (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
+        let (code, _, errors) = project.run(&Vec::from_iter(args.split(' ')));
+        (code, errors)
     };
-    write("app.hako", GATED);
-    write("slow.hako", &GATED.replace("0..1000", "0..1100"));
-    write("failing.hako", "return 3");
-    write("notes.json", "{\"mine\": 1}");
     assert!(matches!(hakoc("--gate costs.json app.hako"), (1, error) if error.contains("--accept")));
     assert_eq!(hakoc("--gate costs.json --accept app.hako").0, 0);
     assert_eq!(hakoc("--gate costs.json --jit always app.hako").0, 0);
     assert!(matches!(hakoc("--gate costs.json slow.hako"), (1, report) if report.contains("gate: failed")));
     assert!(matches!(hakoc("--gate costs.json failing.hako"), (1, error) if error.contains("exited with 3")));
-    assert_eq!((hakoc("--gate notes.json --accept app.hako").0, read("notes.json")), (1, "{\"mine\": 1}".to_owned()));
+    assert_eq!(
+        (hakoc("--gate notes.json --accept app.hako").0, project.read("notes.json")),
+        (1, "{\"mine\": 1}".to_owned())
+    );
 
     for clash in ["--gate costs.json --dep-info costs.json app.hako", "--cpu-profile notes.json app.hako -- notes.json"]
     {
@@ -165,13 +164,17 @@ fn the_command_writes_profiles_and_keeps_the_gate() {
     }
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let mut unheard = std::process::Command::new(env!("CARGO_BIN_EXE_hakoc"));
-    let unheard = unheard.args(["--gate", "costs.json", "slow.hako"]).current_dir(&folder).stdout(writer).output();
+    let unheard = project.command(&["--gate", "costs.json", "slow.hako"]).stdout(writer).output();
     assert_eq!(unheard.unwrap().status.code(), Some(1));
 
+    for measure in ["--gate costs.json", "--cpu-profile cpu.txt", "--heap-profile heap.json"] {
+        let (_, report) = hakoc(&format!("--format json {measure} slow.hako"));
+        assert!(serde_json::from_str::<serde_json::Value>(&report).unwrap()["message"].is_string(), "{report}");
+    }
+
     assert_eq!(hakoc("--cpu-profile cpu.svg failing.hako").0, 3);
-    assert!(read("cpu.svg").contains("<svg"));
+    assert!(project.read("cpu.svg").contains("<svg"));
     assert_eq!(hakoc("--heap-profile heap.json app.hako").0, 0);
-    assert!(read("heap.json").contains("index (app.hako:"));
+    assert!(project.read("heap.json").contains("index (app.hako:"));
     assert_eq!((hakoc("--cpu-profile slow.hako app.hako").0, hakoc("--cpu-profile out --check app.hako").0), (1, 2));
 }

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use super::args::STANDARD_INPUT;
 use super::failure::Failure;
-use super::input::STANDARD_INPUT;
 use super::output;
 
 /// Writes `target: inputs…`, and an empty rule for each input so that deleting one does not stop Make.

@@ -1,9 +1,6 @@
 //! What to do about the flags of `hakorune` that hakoc lacks.
 
-use clap::CommandFactory;
 use clap::error::{ContextKind, ErrorKind};
-
-use super::args::Args;
 
 const NATIVE: &str = "`--emit-exe OUT` writes a stand-alone executable, and `--emit-mir-json OUT` the input of \
                       Hakorune's LLVM back ends";
@@ -50,14 +47,14 @@ pub fn backend(name: &str) -> Result<(), String> {
 }
 
 /// Gives advice in place of an error about an unknown flag, if `hakorune` has that flag.
-pub fn advise(error: clap::Error) -> clap::Error {
+pub fn advise(error: clap::Error, mut command: clap::Command) -> clap::Error {
     let word = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
     let Some(flag) = word.strip_prefix("--").filter(|_| error.kind() == ErrorKind::UnknownArgument) else {
         return error;
     };
     let is_match = |known: &&str| known.strip_suffix('*').map_or(flag == *known, |start| flag.starts_with(start));
     match ADVICE.iter().find(|(flags, _)| flags.iter().any(is_match)) {
-        Some((_, advice)) => Args::command().error(error.kind(), format!("hakoc has no `{word}`; {advice}")),
+        Some((_, advice)) => command.error(error.kind(), format!("hakoc has no `{word}`; {advice}")),
         None => error,
     }
 }

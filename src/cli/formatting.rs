@@ -7,9 +7,9 @@ use std::thread;
 
 use hakoc::{Reader, Sources};
 
-use super::args::Args;
+use super::args::{Args, STANDARD_INPUT};
 use super::failure::Failure;
-use super::input::{CommandLineSources, STANDARD_INPUT};
+use super::input::CommandLineSources;
 use super::output;
 use crate::editor::{self, FormatError};
 

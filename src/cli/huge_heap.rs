@@ -96,7 +96,8 @@ fn pop(list: &Cell<*mut u8>) -> Option<*mut u8> {
 ///
 /// The block was taken for this many bytes, and is no longer used.
 unsafe fn give_back(block: *mut u8, bytes: usize) {
-    let (room, unused) = (room_for(bytes), UNUSED.get());
+    let room = room_for(bytes);
+    let unused = UNUSED.get();
     if room <= SMALL_BLOCK_BYTES {
         let next = FREED.with(|lists| lists[room.ilog2() as usize].replace(block));
         // SAFETY: The block is free, and has the size and the alignment for an address.
@@ -162,14 +163,16 @@ fn blocks_keep_their_contents_in_the_region_and_past_its_end() {
     struct Aligned(usize);
 
     open(1);
-    let (mut lists, mut boxes) = ([Vec::new(), Vec::new()], Vec::new());
+    let mut lists = [Vec::new(), Vec::new()];
+    let mut boxes = Vec::new();
     let mut texts: [Vec<u8>; 7] = Default::default();
     for number in 0..NUMBERS {
         lists[number % 2].push(number);
         if number % 100 == 0 {
             boxes.push(Box::new(Aligned(number)));
             // Texts of many sizes grow, shrink and are freed side by side.
-            let (text, letter) = (&mut texts[number % 7], b'a' + (number % 7) as u8);
+            let text = &mut texts[number % 7];
+            let letter = b'a' + (number % 7) as u8;
             assert!(text.iter().all(|&byte| byte == letter));
             text.resize(number % 5003, letter);
             text.shrink_to_fit();

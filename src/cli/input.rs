@@ -11,10 +11,9 @@ use hakoc::{FileSystem, Sources};
 use rustc_hash::FxHashMap;
 use walkdir::{DirEntry, WalkDir};
 
+use super::args::STANDARD_INPUT;
 use super::failure::Failure;
 use crate::editor::is_source;
-
-pub const STANDARD_INPUT: &str = "-";
 
 /// The file system, and standard input under the path `-`.
 #[derive(Default)]
@@ -130,7 +129,8 @@ fn read_of_size(path: &Path, size: u64, into: &mut Vec<u8>) -> bool {
     if !(1..=64 << 10).contains(&size) {
         return false;
     }
-    let (start, size) = (into.len(), size as usize);
+    let start = into.len();
+    let size = size as usize;
     into.resize(start + size + 1, 0);
     let is_whole = File::open(path).and_then(|mut file| file.read(&mut into[start..])).is_ok_and(|read| read == size);
     into.truncate(if is_whole { start + size } else { start });

@@ -48,7 +48,8 @@ impl<W: Write> Observer for Listing<W> {
     }
 
     fn function(&mut self, stages: &Stages) {
-        let (subject, styled) = (self.subject, self.styled);
+        let subject = self.subject;
+        let styled = self.styled;
         // A lambda's tree and variables are listed with those of the function around it.
         let is_lambda = stages.ast.functions[stages.function].kind == FunctionKind::Lambda;
         self.write(|out| match subject {

@@ -1,12 +1,12 @@
 //! Profiles of a run, and the gate on its costs.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use hakoc::{Costs, RuntimeError, RuntimeErrorKind, Vm};
 
 use super::args::Args;
-use super::failure::Failure;
+use super::failure::{self, Failure};
 use super::{input, output};
 
 /// Readies a VM for what is to be measured. Also gives the gate's baseline, which is read before any time is spent.
@@ -32,14 +32,14 @@ fn read_baseline(path: &Path) -> Result<Costs, Failure> {
 /// Writes the profile of a run, however that has ended.
 pub fn write_profile(vm: &Vm, args: &Args) -> Result<(), Failure> {
     if let Some((path, profile)) = args.cpu_profile.as_ref().zip(vm.cpu_profile()) {
-        report(&profile);
+        report(args, &profile);
         let is_picture = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("svg"));
         output::write(path, |out| {
             if is_picture { profile.write_flame_graph(out) } else { out.write_all(profile.folded().as_bytes()) }
         })?;
     }
     if let Some((path, profile)) = args.heap_profile.as_ref().zip(vm.heap_profile()) {
-        report(&profile);
+        report(args, &profile);
         output::write(path, |out| profile.write_dhat(out))?;
     }
     Ok(())
@@ -59,15 +59,16 @@ pub fn judge(vm: &Vm, args: &Args, baseline: Option<Costs>, outcome: Result<u8, 
     }
     let Some(baseline) = baseline else {
         output::write(path, |out| costs.write_json(out))?;
-        report(&format_args!("gate: accepted the costs as `{}`\n", path.display()));
+        report(args, &format_args!("gate: accepted the costs as `{}`\n", path.display()));
         return Ok(0);
     };
     let comparison = costs.compare(&baseline);
-    report(&format_args!("{comparison}\ngate: {}\n", if comparison.passes() { "passed" } else { "failed" }));
+    report(args, &format_args!("{comparison}\ngate: {}\n", if comparison.passes() { "passed" } else { "failed" }));
     Ok(u8::from(!comparison.passes()))
 }
 
-fn report(text: &dyn std::fmt::Display) {
-    // There is nowhere left to report a failure of this.
-    let _ = io::stderr().write_all(text.to_string().as_bytes());
+/// Writes to standard error, where under `--format json` every line is an object.
+fn report(args: &Args, text: &dyn std::fmt::Display) {
+    let text = text.to_string();
+    failure::tell(args.format, &serde_json::json!({ "message": text.trim_end() }), || text.clone());
 }

@@ -39,8 +39,8 @@ pub fn main() -> ExitCode {
     let code = match executable::run_embedded() {
         Some(outcome) => outcome.unwrap_or_else(|failure| failure.report(Format::Text)),
         None => {
-            let args =
-                script::parse(std::env::args_os().collect()).unwrap_or_else(|error| foreign::advise(error).exit());
+            let parsed = script::parse(std::env::args_os().collect());
+            let args = parsed.unwrap_or_else(|error| foreign::advise(error, Args::command()).exit());
             execute(&args).unwrap_or_else(|failure| failure.report(args.format))
         }
     };
@@ -49,7 +49,11 @@ pub fn main() -> ExitCode {
     code.into()
 }
 
+/// Gives the exit code.
 fn execute(args: &Args) -> Result<u8, Failure> {
+    if let Some(fault) = args.idle_flag() {
+        usage_error(&fault);
+    }
     if args.lsp {
         let was_shut_down = crate::editor::serve(io::stdin().lock(), io::stdout().lock()).map_err(Failure::Output)?;
         return Ok(u8::from(!was_shut_down));
@@ -57,80 +61,118 @@ fn execute(args: &Args) -> Result<u8, Failure> {
     if args.fmt {
         return formatting::run(args);
     }
-    let subject = match args.emit() {
+    if args.run_tests {
+        return testing::run(&mut compiler(args, CommandLineSources::default()), args);
+    }
+    match args.json_path() {
+        Some(path) => on_json(&path.to_string_lossy(), &input::read_text(path)?, args),
+        None => on_files(args),
+    }
+}
+
+/// What to list as the compiler goes, if the command asks for something that comes before MIR.
+fn subject(args: &Args) -> Option<Subject> {
+    match args.emit() {
         Some(stage) if stage < Emit::Mir => Some(Subject::Stage(stage)),
         _ => args.explain.then_some(Subject::Loops(args.format)),
-    };
-    let needs_program = subject.is_none() && (args.runs() || args.writes_program());
-    let json = match args.json_path() {
-        Some(path) => Some((path.to_string_lossy(), input::read_text(path)?)),
-        None => None,
-    };
-    if let Some((name, text)) = &json
-        && (args.mir_json_file.is_some() || Program::is_mir_json(text))
-    {
-        if subject.is_some() {
-            usage_error("MIR JSON holds no stage before `mir`");
-        }
-        let program = Program::from_mir_json(name, text)?;
-        prepare_outputs(args, [].into_iter())?;
-        if let Some(path) = &args.emit_exe {
-            return executable::write(path, &Bundle::of_mir_json(name, text)).map(|()| 0);
-        }
-        return if needs_program { use_program(&program, args) } else { Ok(0) };
     }
+}
 
+/// Whether the command works on one linked program, and not on any number of files.
+fn needs_program(args: &Args) -> bool {
+    subject(args).is_none() && (args.runs() || args.writes_program())
+}
+
+/// The process is about to end, which frees the compiler faster than dropping it would.
+fn compiler(args: &Args, sources: CommandLineSources) -> ManuallyDrop<Compiler> {
+    ManuallyDrop::new(Compiler::new().options(args.options()).sources(sources))
+}
+
+fn on_files(args: &Args) -> Result<u8, Failure> {
     let mut sources = CommandLineSources::default();
-    let paths = if needs_program || args.run_tests { args.paths.clone() } else { sources.expand(&args.paths)? };
+    let paths = if needs_program(args) { args.paths.clone() } else { sources.expand(&args.paths)? };
     #[cfg(target_os = "linux")]
     if sources.are_large() {
         huge_heap::open(paths.len());
     }
-    // The process is about to end, which frees these faster than dropping them would.
-    let mut compiler = ManuallyDrop::new(Compiler::new().options(args.options()).sources(sources));
-    if args.run_tests {
-        return testing::run(&mut compiler, args);
+    let mut compiler = compiler(args, sources);
+    let inputs: Vec<_> = paths.iter().map(|path| Input::File(path)).collect();
+    on_inputs(&mut compiler, &inputs, args)
+}
+
+fn on_json(name: &str, text: &str, args: &Args) -> Result<u8, Failure> {
+    if args.mir_json_file.is_some() || Program::is_mir_json(text) {
+        return on_mir_json(name, text, args);
     }
-    let inputs = match &json {
-        Some((name, text)) => vec![Input::ProgramJson { name, text }],
-        None => paths.iter().map(|path| Input::File(path)).collect(),
-    };
-    let program = match (subject, &inputs[..]) {
-        (Some(subject), _) => {
-            let stdout = io::stdout();
-            Listing::new(subject, is_styled(&stdout), BufWriter::new(stdout.lock())).run(&mut compiler, &inputs)?;
-            None
-        }
-        (None, _) if !needs_program => {
-            let outcome = timed(args, |observer| compiler.check(&inputs, observer));
-            failure::tell_all(args.format, compiler.warnings());
-            outcome?;
-            if args.deny_warnings && !compiler.warnings().is_empty() {
-                return Err(Failure::DeniedWarnings);
-            }
-            None
-        }
-        (None, &[input]) if let Some(path) = &args.emit_exe => {
-            let bundle = compiler.bundle(input)?;
-            prepare_outputs(args, compiler.dependencies())?;
-            return executable::write(path, &bundle).map(|()| 0);
-        }
-        (None, &[input]) => {
-            if std::env::var_os("NYASH_JOINIR_DEBUG").is_some_and(|value| value == "1") {
-                let stderr = io::stderr();
-                let listing = Listing::new(Subject::Loops(args.format), is_styled(&stderr), BufWriter::new(stderr));
-                match listing.run(&mut compiler, &inputs) {
-                    // The program runs whether or not anyone reads standard error.
-                    Ok(()) | Err(Failure::Output(_)) => {}
-                    Err(failure) => return Err(failure),
-                }
-            }
-            Some(timed(args, |observer| compiler.compile(input, observer))?)
-        }
-        (None, _) => usage_error("only one program can run; put its arguments after `--`, or use --check"),
-    };
+    on_inputs(&mut compiler(args, CommandLineSources::default()), &[Input::ProgramJson { name, text }], args)
+}
+
+fn on_mir_json(name: &str, text: &str, args: &Args) -> Result<u8, Failure> {
+    if subject(args).is_some() {
+        usage_error("MIR JSON holds no stage before `mir`");
+    }
+    if let Some(fault) = args.idle_flag_for_mir_json() {
+        usage_error(&fault);
+    }
+    let program = Program::from_mir_json(name, text)?;
+    prepare_outputs(args, [].into_iter())?;
+    if let Some(path) = &args.emit_exe {
+        executable::write(path, &Bundle::of_mir_json(name, text))?;
+        return Ok(0);
+    }
+    if needs_program(args) { use_program(&program, args) } else { Ok(0) }
+}
+
+fn on_inputs(compiler: &mut Compiler, inputs: &[Input], args: &Args) -> Result<u8, Failure> {
+    if needs_program(args) {
+        let &[input] = inputs else {
+            usage_error("only one program can run; put its arguments after `--`, or use --check");
+        };
+        return on_program(compiler, input, args);
+    }
+    if let Some(subject) = subject(args) {
+        let stdout = io::stdout();
+        Listing::new(subject, is_styled(&stdout), BufWriter::new(stdout.lock())).run(compiler, inputs)?;
+    } else {
+        check(compiler, inputs, args)?;
+    }
     prepare_outputs(args, compiler.dependencies())?;
-    program.map_or(Ok(0), |program| use_program(&program, args))
+    Ok(0)
+}
+
+fn check(compiler: &mut Compiler, inputs: &[Input], args: &Args) -> Result<(), Failure> {
+    let outcome = timed(args, |observer| compiler.check(inputs, observer));
+    failure::tell_all(args.format, compiler.warnings());
+    outcome?;
+    if args.deny_warnings && !compiler.warnings().is_empty() {
+        return Err(Failure::DeniedWarnings);
+    }
+    Ok(())
+}
+
+fn on_program(compiler: &mut Compiler, input: Input, args: &Args) -> Result<u8, Failure> {
+    if let Some(path) = &args.emit_exe {
+        let bundle = compiler.bundle(input)?;
+        prepare_outputs(args, compiler.dependencies())?;
+        executable::write(path, &bundle)?;
+        return Ok(0);
+    }
+    if std::env::var_os("NYASH_JOINIR_DEBUG").is_some_and(|value| value == "1") {
+        explain_on_standard_error(compiler, input, args)?;
+    }
+    let program = timed(args, |observer| compiler.compile(input, observer))?;
+    prepare_outputs(args, compiler.dependencies())?;
+    use_program(&program, args)
+}
+
+fn explain_on_standard_error(compiler: &mut Compiler, input: Input, args: &Args) -> Result<(), Failure> {
+    let stderr = io::stderr();
+    let listing = Listing::new(Subject::Loops(args.format), is_styled(&stderr), BufWriter::new(stderr));
+    match listing.run(compiler, &[input]) {
+        // The program runs whether or not anyone reads standard error.
+        Err(Failure::Output(_)) => Ok(()),
+        outcome => outcome,
+    }
 }
 
 /// Refuses outputs that would harm what was read, and then writes the depfile.
@@ -162,7 +204,8 @@ fn timed<T>(args: &Args, compile: impl FnOnce(Option<&mut dyn Observer>) -> T) -
 
 fn use_program(program: &Program, args: &Args) -> Result<u8, Failure> {
     if let Some(path) = &args.emit_mir_json {
-        return output::write(path, |out| program.write_mir_json(out)).map(|()| 0);
+        output::write(path, |out| program.write_mir_json(out))?;
+        return Ok(0);
     }
     let Some(stage) = args.emit().filter(|&stage| stage < Emit::Optimized) else { return run(program, args) };
     let listing = |out: &mut dyn Write| match stage {
@@ -195,7 +238,9 @@ fn run(program: &Program, args: &Args) -> Result<u8, Failure> {
     let listed = replace::fill(io::stdout().lock(), &listing);
     let profiled = measuring::write_profile(&vm, args);
     let code = measuring::judge(&vm, args, baseline, outcome)?;
-    listed.map_err(Failure::Output).and(profiled).map(|()| code)
+    listed.map_err(Failure::Output)?;
+    profiled?;
+    Ok(code)
 }
 
 /// Gives a VM the arguments, the limits and the grants of the command line.

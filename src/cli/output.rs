@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::args::STANDARD_INPUT;
 use super::failure::Failure;
-use super::input::STANDARD_INPUT;
 use super::replace::{self, fill};
 use super::script::is_script;
 

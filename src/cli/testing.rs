@@ -1,10 +1,11 @@
 //! Runs the tests of files and folders, and reports on them as `cargo test` does.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::Instant;
 
-use hakoc::{Compiler, Program, RuntimeError, Test, Vm};
+use hakoc::{Code, Compiler, Diagnostic, FileSystem, Program, RuntimeError, Sources, Test, Vm};
 use serde::Serialize;
 
 use super::args::{Args, Format};
@@ -16,7 +17,9 @@ const KEPT_OUTPUT_BYTES: usize = 64 << 10;
 
 /// Gives the exit code.
 pub fn run(compiler: &mut Compiler, args: &Args) -> Result<u8, Failure> {
-    let paths = CommandLineSources::default().expand(&args.paths)?;
+    let mut paths = CommandLineSources::default().expand(&args.paths)?;
+    let mut seen = HashSet::new();
+    paths.retain(|path| seen.insert(FileSystem.identity(path)));
     let mut report = Report { format: args.format, failures: Vec::new(), totals: Totals::default() };
     let written = report.on_files(compiler, paths.iter().map(AsRef::as_ref), args);
     match written {
@@ -76,7 +79,10 @@ impl Report {
         let start = Instant::now();
         for path in paths {
             match compiler.compile_file(path) {
-                Ok(program) => self.on_program(path, &program, args)?,
+                Ok(program) => {
+                    failure::tell_all(self.format, &replaced_methods(compiler, &program));
+                    self.on_program(path, &program, args)?;
+                }
                 Err(errors) => {
                     failure::tell_all(self.format, &errors);
                     self.totals.broken_files += 1;
@@ -115,7 +121,8 @@ impl Report {
         if self.failures.is_empty() {
             return String::new();
         }
-        let (mut details, mut names) = (String::new(), String::new());
+        let mut details = String::new();
+        let mut names = String::new();
         for Verdict { path, test, output, error, .. } in &self.failures {
             details += &format!("---- {test} ({path}) ----\n{output}");
             details.extend(error.as_ref().map(|error| error.render(is_styled(&io::stdout())) + "\n"));
@@ -142,6 +149,19 @@ impl Report {
     fn write(&self, data: &impl Serialize, text: impl FnOnce() -> String) -> io::Result<()> {
         print_now(&failure::spell(self.format, data, text))
     }
+}
+
+/// The warnings that a method of the entry file replaces another. If that one is a test, it never runs.
+fn replaced_methods(compiler: &Compiler, program: &Program) -> Vec<Diagnostic> {
+    let entry = program.sources()[0].path();
+    let is_in_entry = |warning: &&Diagnostic| warning.location.as_ref().is_some_and(|at| Path::new(&at.path) == entry);
+    compiler
+        .warnings()
+        .iter()
+        .filter(|warning| warning.code == Code::ReplacedMethod)
+        .filter(is_in_entry)
+        .cloned()
+        .collect()
 }
 
 fn judge(path: &Path, program: &Program, test: &Test, args: &Args) -> Verdict {
