@@ -2,24 +2,20 @@
 
 #![cfg(feature = "cli")]
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
+#[path = "support/project.rs"]
+mod project;
 
-/// The exit code and standard error.
-fn hakoc(folder: &Path, args: &[&str]) -> (i32, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_hakoc")).current_dir(folder).args(args).output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
-}
+use std::fs;
+
+use project::Project;
 
 #[track_caller]
 fn formats(before: &str, after: &str) {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("main.hako");
-    fs::write(&path, before).unwrap();
-    assert_eq!(hakoc(folder.path(), &["--fmt", "main.hako"]), (0, String::new()));
-    assert_eq!(fs::read_to_string(&path).unwrap(), after);
-    assert_eq!(hakoc(folder.path(), &["--fmt", "--check", "main.hako"]), (0, String::new()));
+    let project = Project::new(&[("main.hako", before)]);
+    let quiet_success = (0, String::new(), String::new());
+    assert_eq!(project.run(&["--fmt", "main.hako"]), quiet_success);
+    assert_eq!(project.read("main.hako"), after);
+    assert_eq!(project.run(&["--fmt", "--check", "main.hako"]), quiet_success);
 }
 
 #[test]
@@ -65,16 +61,18 @@ fn comments_and_line_ends_are_kept() {
 
 #[test]
 fn a_file_that_cannot_be_formatted_is_left_alone_and_stops_no_other() {
-    let folder = tempfile::tempdir().unwrap();
+    let project = Project::new(&[]);
     let files: [(&str, &[u8]); 3] = [("a.hako", b"x=(1"), ("b.hako", b"x=1 // \xe9"), ("c.hako", b"x=1")];
-    files.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
-    let contents = || files.map(|(name, _)| fs::read(folder.path().join(name)).unwrap());
+    for (name, bytes) in files {
+        project.write(name, bytes);
+    }
+    let contents = || files.map(|(name, _)| fs::read(project.path(name)).unwrap());
 
-    let (code, errors) = hakoc(folder.path(), &["--fmt", "--check", "."]);
+    let (code, _, errors) = project.run(&["--fmt", "--check", "."]);
     assert!(code == 1 && errors.contains("c.hako` is not formatted"), "{errors}");
     assert_eq!(contents(), files.map(|(_, bytes)| bytes));
 
-    let (code, errors) = hakoc(folder.path(), &["--fmt", "."]);
+    let (code, _, errors) = project.run(&["--fmt", "."]);
     assert!(code == 1 && errors.contains("a.hako:1:3") && errors.contains("b.hako"), "{errors}");
     assert_eq!(contents(), [files[0].1, files[1].1, b"x = 1"]);
 }
@@ -82,10 +80,9 @@ fn a_file_that_cannot_be_formatted_is_left_alone_and_stops_no_other() {
 #[cfg(unix)]
 #[test]
 fn a_link_stays_a_link() {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("real.hako"), "x=1").unwrap();
-    std::os::unix::fs::symlink("real.hako", folder.path().join("link.hako")).unwrap();
-    assert_eq!(hakoc(folder.path(), &["--fmt", "link.hako"]).0, 0);
-    assert!(folder.path().join("link.hako").is_symlink());
-    assert_eq!(fs::read_to_string(folder.path().join("real.hako")).unwrap(), "x = 1");
+    let project = Project::new(&[("real.hako", "x=1")]);
+    std::os::unix::fs::symlink("real.hako", project.path("link.hako")).unwrap();
+    assert_eq!(project.run(&["--fmt", "link.hako"]).0, 0);
+    assert!(project.path("link.hako").is_symlink());
+    assert_eq!(project.read("real.hako"), "x = 1");
 }

@@ -7,8 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use hakoc::{
-    BoxType, Code, Compiler, Handle, HostApi, HostBox, Input, Jit, Limits, Program, RuntimeError, RuntimeErrorKind,
-    Scope, Value, Vm,
+    BoxType, Code, Compiler, Handle, HostApi, HostBox, Input, Jit, Limits, Program, RuntimeErrorKind, Scope, Value, Vm,
 };
 
 /// The names of the `Db`s that have been dropped.
@@ -37,10 +36,12 @@ impl HostBox for Token {
     const NAME: &str = "Token";
 }
 
-fn api(dropped: &Dropped) -> HostApi<'_> {
-    let open = |name: String| Db { name, rows: Vec::new(), hook: None, dropped: dropped.clone() };
+fn api<'h>(dropped: &Dropped) -> HostApi<'h> {
+    let log = dropped.clone();
+    let open = move |name: String| Db { name, rows: Vec::new(), hook: None, dropped: log.clone() };
+    let dropped = dropped.clone();
     let db = BoxType::new()
-        .constructor(open)
+        .constructor(open.clone())
         .static_method("open", move || open("default".to_owned()))
         .method("add", |db: &mut Db, row: i64| db.rows.push(row))
         .method("get", |db: &Db, index: usize| db.rows.get(index).copied().ok_or("no such row"))
@@ -58,7 +59,7 @@ fn api(dropped: &Dropped) -> HostApi<'_> {
         .host_box(db)
         .host_box(BoxType::<Token>::new())
         .function("byte", |byte: u8| byte)
-        .function("dropped", || dropped.borrow().clone())
+        .function("dropped", move || dropped.borrow().clone())
         .function("apply", |scope: &Scope, function: Handle, argument: Value| {
             function.call::<Value>(scope, (argument,))
         })
@@ -76,21 +77,17 @@ fn compile(source: &str) -> Program {
     compiler().compile_str("test.hako", source).unwrap_or_else(|errors| panic!("{errors}"))
 }
 
-fn output_of(program: &Program, set_up: impl FnOnce(Vm) -> Vm) -> (String, Result<u8, RuntimeError>) {
-    let (dropped, mut output) = (Dropped::default(), Vec::new());
-    let result = set_up(Vm::new(program).host_api(api(&dropped)).output(&mut output)).run();
-    (String::from_utf8(output).unwrap(), result)
+fn with_api(vm: Vm) -> Vm {
+    vm.host_api(api(&Dropped::default()))
+}
+
+fn output_of(program: &Program, set_up: impl FnOnce(Vm) -> Vm) -> support::Outcome {
+    support::outcome(program, |vm| set_up(with_api(vm)))
 }
 
 /// What all the tiers agree on.
-fn run(source: &str, limits: Limits) -> (String, Result<u8, RuntimeError>) {
-    let program = compile(source);
-    let expected = output_of(&program, |vm| vm.limits(limits).jit(Jit::Off));
-    assert_eq!(output_of(&program, |vm| vm.limits(limits).jit(Jit::Always)), expected);
-    for seed in 0..3 {
-        assert_eq!(output_of(&program, |vm| vm.limits(limits).jit(Jit::Always).fail_guards(seed)), expected);
-    }
-    expected
+fn run(source: &str, limits: Limits) -> support::Outcome {
+    support::tiers_agree_in(source, &compile(source), &[0, 1, 2], |vm| with_api(vm).limits(limits))
 }
 
 /// The program must also print the same on a checked heap, and through MIR JSON.
@@ -377,4 +374,14 @@ fn the_hosts_to_string_and_fini_run_once_for_each_use() {
         assert_eq!(Vm::new(&support::compile(source)).host_api(api).jit(jit).run(), Ok(0));
         assert_eq!(log.take(), [vec!["text"; 80], vec!["fini"]].concat());
     }
+}
+
+#[test]
+fn only_a_box_or_a_function_is_a_handle() {
+    let program = compile("function parts() { return [fn(n) { return n + 1 }, \"text\"] }");
+    let mut vm = Vm::new(&program);
+    let parts: Vec<Value> = vm.invoke("parts", ()).unwrap();
+    assert!(parts[1].as_handle().is_none());
+    let increment = parts[0].as_handle().unwrap();
+    assert_eq!(increment.call::<i64>(&mut vm, (41,)).unwrap(), 42);
 }

@@ -10,8 +10,7 @@ fn on_small_stack(test: impl FnOnce() + Send + 'static) {
 }
 
 fn prints(text: &str) -> String {
-    let program = Compiler::new().compile_str("large.hako", text).unwrap_or_else(|errors| panic!("{errors}"));
-    let (output, result) = support::run(&program, Default::default());
+    let (output, result) = support::run(&support::compile(text), Default::default());
     assert_eq!(result, Ok(0));
     output.trim_end().to_owned()
 }

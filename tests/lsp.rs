@@ -2,19 +2,21 @@
 
 #![cfg(all(feature = "cli", unix))]
 
+#[path = "support/project.rs"]
+mod project;
+
 use std::collections::BTreeMap;
-use std::fs;
 use std::io::{BufReader, Write};
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 
 use lsp_server::{Message, Notification, Request};
+use project::Project;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 const TOOLS: &str = "// Small helpers.\nstatic box Tools {\n  // Twice `n`.\n  double(n) { return n * 2 }\n}\n";
 
 struct Client {
-    folder: TempDir,
+    project: Project,
     server: Child,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
@@ -25,12 +27,10 @@ struct Client {
 
 impl Client {
     fn new(files: &[(&str, &str)]) -> Self {
-        let folder = tempfile::Builder::new().prefix("mon été ").tempdir().unwrap();
-        files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hakoc"));
-        let mut server = command.arg("--lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let project = Project::new(files);
+        let mut server = project.command(&["--lsp"]).stderr(Stdio::inherit()).spawn().unwrap();
         let (input, output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
-        let mut client = Self { folder, server, input, output, diagnostics: BTreeMap::new(), version: 0 };
+        let mut client = Self { project, server, input, output, diagnostics: BTreeMap::new(), version: 0 };
         let capabilities = json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
         let answer = client.request("initialize", json!({ "rootUri": client.uri(""), "capabilities": capabilities }));
         assert_eq!(answer.unwrap()["capabilities"]["hoverProvider"], true);
@@ -38,7 +38,7 @@ impl Client {
     }
 
     fn uri(&self, name: &str) -> String {
-        format!("file://{}/{name}", self.folder.path().display()).replace(' ', "%20").replace('é', "%C3%A9")
+        format!("file://{}", self.project.path(name).display()).replace(' ', "%20").replace('é', "%C3%A9")
     }
 
     fn notify(&mut self, method: &str, params: Value) {
@@ -364,7 +364,7 @@ fn a_text_that_is_not_unicode_still_replaces_the_last() {
 #[test]
 fn a_file_that_is_open_under_two_names_keeps_both_texts() {
     let mut client = Client::new(&[("main.hako", "")]);
-    std::os::unix::fs::symlink("main.hako", client.folder.path().join("link.hako")).unwrap();
+    std::os::unix::fs::symlink("main.hako", client.project.path("link.hako")).unwrap();
     let params = client.edit("link.hako", "a=1");
     client.edit("main.hako", "other =2");
     assert_eq!(apply("a=1", &client.request("textDocument/formatting", params).unwrap()), "a = 1");
@@ -381,7 +381,7 @@ fn a_client_that_can_is_asked_to_watch_the_files() {
 
     client.edit("main.hako", "using tools");
     assert_eq!(client.problems("main.hako"), ["E0301 0:6-11"]);
-    fs::write(client.folder.path().join("tools.hako"), TOOLS).unwrap();
+    client.project.write("tools.hako", TOOLS);
     client.notify("workspace/didChangeWatchedFiles", json!({ "changes": [] }));
     assert!(client.problems("main.hako").is_empty());
 }

@@ -2,6 +2,9 @@
 
 #[path = "mir_json/malformed.rs"]
 mod malformed;
+#[path = "support/pointers.rs"]
+mod pointers;
+mod support;
 
 use std::fs;
 use std::num::NonZeroUsize;
@@ -9,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use hakoc::{Compiler, MemorySources, Options, Program, Route, Vm};
 use serde_json::Value;
+use support::compile;
 
 fn write(program: &Program) -> String {
     let mut json = Vec::new();
@@ -20,15 +24,10 @@ fn load(json: &str) -> Program {
     Program::from_mir_json("test.json", json).unwrap_or_else(|errors| panic!("{errors}"))
 }
 
-fn compile(source: &str) -> Program {
-    Compiler::new().compile_str("test.hako", source).unwrap_or_else(|errors| panic!("{errors}"))
-}
-
 /// What a program prints, and its exit code unless it fails.
 fn run(program: &Program) -> (String, Option<u8>) {
-    let mut output = Vec::new();
-    let code = Vm::new(program).args(["one", "two"]).output(&mut output).run().ok();
-    (String::from_utf8(output).unwrap(), code)
+    let (output, result) = support::outcome(program, |vm| vm.args(["one", "two"]));
+    (output, result.ok())
 }
 
 #[track_caller]

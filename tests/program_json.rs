@@ -1,5 +1,7 @@
 //! Program JSON v0 runs as the source that it stands for, and a malformed document gets an error with its place.
 
+#[path = "support/pointers.rs"]
+mod pointers;
 mod support;
 
 use std::fs;
@@ -128,18 +130,10 @@ fn deep_documents_run_or_are_refused() {
 /// Changing bytes would mostly give text that is not JSON, so this puts one value of a document in another's place.
 #[test]
 fn rearranged_documents_never_panic() {
-    fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
-        match value {
-            Value::Object(map) => map.iter().for_each(|(key, value)| pointers(value, format!("{here}/{key}"), all)),
-            Value::Array(items) => (0..).zip(items).for_each(|(at, item)| pointers(item, format!("{here}/{at}"), all)),
-            _ => {}
-        }
-        all.push(here);
-    }
     let (mut random, mut outcomes) = (oorandom::Rand32::new(1), [0; 2]);
     for (json, _) in documents() {
-        let (document, mut places) = (serde_json::from_str::<Value>(&json).unwrap(), Vec::new());
-        pointers(&document, String::new(), &mut places);
+        let document: Value = serde_json::from_str(&json).unwrap();
+        let places = pointers::all(&document);
         for _ in 0..300 {
             let [from, to] = [(); 2].map(|()| &places[random.rand_range(0..places.len() as u32) as usize]);
             let mut mutant = document.clone();

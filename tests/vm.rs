@@ -1,12 +1,11 @@
 //! Runtime errors, and programs that strain the VM.
 
-use hakoc::{Compiler, RuntimeError, RuntimeErrorKind, Vm};
+mod support;
 
-fn run(source: &str) -> (String, Result<u8, RuntimeError>) {
-    let program = Compiler::new().compile_str("test.hako", source).unwrap_or_else(|errors| panic!("{errors}"));
-    let mut output = Vec::new();
-    let result = Vm::new(&program).output(&mut output).run();
-    (String::from_utf8(output).unwrap(), result)
+use hakoc::{Compiler, RuntimeError, RuntimeErrorKind};
+
+fn run(source: &str) -> support::Outcome {
+    support::outcome(&support::compile(source), |vm| vm)
 }
 
 fn prints(source: &str) -> String {

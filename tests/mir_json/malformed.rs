@@ -128,24 +128,14 @@ fn faults_of_the_extensions() {
     }
 }
 
-/// The JSON pointer of every number, string and boolean.
-fn leaves(value: &Value, path: &str, found: &mut Vec<String>) {
-    match value {
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(at, item)| leaves(item, &format!("{path}/{at}"), found))
-        }
-        Value::Object(fields) => fields.iter().for_each(|(key, field)| leaves(field, &format!("{path}/{key}"), found)),
-        _ => found.push(path.to_owned()),
-    }
-}
-
 /// Replaces one leaf at a time: a number by a neighbour, and a string by another that the same key has.
 #[test]
 fn no_changed_file_crashes() {
     let (mut loaded, mut refused) = (0, 0);
     for text in [SAMPLE, include_str!("v0.json"), include_str!("v1.json")] {
-        let (original, mut paths): (Value, _) = (serde_json::from_str(text).unwrap(), Vec::new());
-        leaves(&original, "", &mut paths);
+        let original: Value = serde_json::from_str(text).unwrap();
+        let mut paths = crate::pointers::all(&original);
+        paths.retain(|path| !matches!(original.pointer(path), Some(Value::Array(_) | Value::Object(_))));
         for (index, path) in paths.iter().enumerate().step_by(paths.len().div_ceil(300)) {
             let (old, mut changed) = (original.pointer(path).unwrap(), original.clone());
             let peers = paths.iter().filter(|other| other.rsplit('/').next() == path.rsplit('/').next());

@@ -2,11 +2,14 @@
 
 #![allow(dead_code, reason = "each test binary and fuzz target uses a part")]
 
-use hakoc::{Compiler, Input, Jit, Limits, MemorySources, Observer, Options, Program, Route, Stages, Vm};
+use hakoc::{Compiler, Input, Jit, Limits, MemorySources, Observer, Options, Program, Route, RuntimeError, Stages, Vm};
 use hakoc_perf::corpus::{self, Namesakes};
 
 /// What a run printed, and its exit code or the message of its error.
 pub type Behaviour = (String, Result<u8, String>);
+
+/// The same with the whole error.
+pub type Outcome = (String, Result<u8, RuntimeError>);
 
 /// Both routes, with promotion on and off.
 pub fn every_way() -> impl Iterator<Item = Options> {
@@ -27,21 +30,36 @@ pub fn run(program: &Program, limits: Limits) -> Behaviour {
     run_in(program, |vm| vm.limits(limits).jit(Jit::Off)).0
 }
 
-/// Also gives the whole report of an error. In a debug build, a VM checks at its end that no count has leaked.
+/// Also gives the whole report of an error.
 pub fn run_in(program: &Program, set_up: impl FnOnce(Vm) -> Vm) -> (Behaviour, Option<String>) {
+    let (output, result) = outcome(program, set_up);
+    let report = result.as_ref().err().map(|error| error.render(false));
+    ((output, result.map_err(|error| error.message)), report)
+}
+
+/// In a debug build, a VM checks at its end that no count has leaked.
+pub fn outcome(program: &Program, set_up: impl FnOnce(Vm) -> Vm) -> Outcome {
     let mut output = Vec::new();
     let result = set_up(Vm::new(program).output(&mut output)).run();
-    let report = result.as_ref().err().map(|error| error.render(false));
-    ((String::from_utf8(output).expect("output is text"), result.map_err(|error| error.message)), report)
+    (String::from_utf8(output).expect("output is text"), result)
 }
 
 /// Native code prints and reports what the interpreter does, also while its guards fail at random.
 pub fn tiers_agree(name: &str, program: &Program, limits: Limits, seed: u64) -> Behaviour {
-    let expected = run_in(program, |vm| vm.limits(limits).jit(Jit::Off));
-    assert_eq!(run_in(program, |vm| vm.limits(limits).jit(Jit::Always)), expected, "{name} with {limits:?}");
-    let shaken = run_in(program, |vm| vm.limits(limits).jit(Jit::Always).fail_guards(seed));
-    assert_eq!(shaken, expected, "{name} with {limits:?} and failing guards");
-    expected.0
+    let name = format!("{name} with {limits:?}");
+    let (output, result) = tiers_agree_in(&name, program, &[seed], |vm| vm.limits(limits));
+    (output, result.map_err(|error| error.message))
+}
+
+/// The same in VMs that are set up so, with guards that fail by each of the seeds.
+pub fn tiers_agree_in(name: &str, program: &Program, seeds: &[u64], set_up: impl Fn(Vm) -> Vm) -> Outcome {
+    let expected = outcome(program, |vm| set_up(vm).jit(Jit::Off));
+    assert_eq!(outcome(program, |vm| set_up(vm).jit(Jit::Always)), expected, "{name}");
+    for &seed in seeds {
+        let shaken = outcome(program, |vm| set_up(vm).jit(Jit::Always).fail_guards(seed));
+        assert_eq!(shaken, expected, "{name}, and guards that fail by seed {seed}");
+    }
+    expected
 }
 
 /// The tiers agree on a program whose types change. Some seeds also stop it by a limit, or take the reference route.
