@@ -78,7 +78,9 @@ impl<'a> Report<'a> {
 
         // Lines without marks are left empty: the renderer folds them away, unless there is just one.
         let first_line = marks[0].0.line;
-        let (mut text, mut line, mut line_start) = (String::new(), first_line, 0);
+        let mut text = String::new();
+        let mut line = first_line;
+        let mut line_start = 0;
         let mut annotations = Vec::new();
         for (location, kind, label) in marks {
             match location.line - std::mem::replace(&mut line, location.line) {

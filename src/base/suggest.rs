@@ -9,7 +9,8 @@ pub(crate) fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = 
     if name.len() > MAX_NAME_BYTES {
         return None;
     }
-    let (length, letters) = (name.chars().count(), Letters::of(name));
+    let length = name.chars().count();
+    let letters = Letters::of(name);
     let tolerance = length.div_ceil(3).min(4).min(length.saturating_sub(1));
     let lowercase = name.to_lowercase();
     let (_, nearest) = candidates

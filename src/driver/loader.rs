@@ -72,10 +72,12 @@ impl Loader {
         let places = &mut Places::new(sources);
         self.add_inputs(inputs, places, program);
 
-        let (mut compiled, mut counted_bytes) = (0, 0);
+        let mut compiled = 0;
+        let mut counted_bytes = 0;
         while compiled < self.files.len() {
             watch.finished(Stage::Load, self.total_bytes - std::mem::replace(&mut counted_bytes, self.total_bytes));
-            let (wave, mut next_part) = (compiled..self.files.len(), self.pool.parts.len());
+            let wave = compiled..self.files.len();
+            let mut next_part = self.pool.parts.len();
             compiled = wave.end;
             let files = wave.clone().map(|index| (FileId(index as u32), self.files[index].is_input));
             self.pool.compile(Batch { files, sources: &program.sources, shards: &mut program.shards, settings }, watch);
@@ -153,7 +155,8 @@ impl Loader {
         if let Some(shelf) = &mut self.shelf {
             shelf.put(id, &mut program.sources);
         }
-        let (is_stored, failure) = (matches!(input, Input::File(_)), outcome.err().map(Box::new));
+        let is_stored = matches!(input, Input::File(_));
+        let failure = outcome.err().map(Box::new);
         self.files.push(File {
             root: root.unwrap_or(id),
             is_stored,
@@ -200,7 +203,8 @@ impl Loader {
                 let declaration = self.pool.workers[worker].declarations[declaration];
                 let DeclarationKind::Using(alias) = declaration.kind else { continue };
                 let symbols = &program.shards[worker].symbols;
-                let (target, pos) = (&symbols[declaration.name], declaration.pos);
+                let target = &symbols[declaration.name];
+                let pos = declaration.pos;
                 let is_named = symbols[alias] != *default_alias(target);
                 let alias = program.names.intern(&symbols[alias]);
                 if let Some(path) = self.resolve(file, target, pos, places, &program.sources) {
@@ -210,7 +214,8 @@ impl Loader {
             }
         }
         let state = &mut self.files[file.index()];
-        (state.parts, state.imports) = (parts, first_import..self.imports.len());
+        state.parts = parts;
+        state.imports = first_import..self.imports.len();
     }
 
     /// The file that a `using` means, if it means one.

@@ -82,7 +82,8 @@ impl Reader {
     /// with a variable that is declared twice, has none.
     pub fn mentions(&mut self, text: &str) -> Vec<Mention> {
         let mut mentions = BTreeMap::new();
-        let (mut resolver, mut bindings) = (Resolver::default(), Bindings::default());
+        let mut resolver = Resolver::default();
+        let mut bindings = Bindings::default();
         if load_text("".as_ref(), text, &mut self.source).is_err() {
             return Vec::new();
         }
@@ -125,7 +126,8 @@ impl Reader {
 
     /// Parses the loaded text, and shows each function that has no error.
     fn parse(&mut self, mut visit: impl FnMut(ParsedFunction)) -> (Vec<Declaration>, Vec<Problem>) {
-        let (mut declarations, mut problems) = (Vec::new(), Vec::new());
+        let mut declarations = Vec::new();
+        let mut problems = Vec::new();
         let Self { source, symbols, buffers } = self;
         super::worker::with_room_to_nest(|| {
             let mut parser =

@@ -101,7 +101,8 @@ impl<'a> FileScope<'a> {
             let variants = boxes.defs.iter().filter(|(_, variant)| variant.parent == owner.as_box);
             return variants.map(|(id, _)| self.of_box(id)).collect();
         }
-        let (mut declared, mut assigned) = (Vec::new(), Vec::new());
+        let mut declared = Vec::new();
+        let mut assigned = Vec::new();
         for id in std::iter::successors(owner.as_box, |&id| boxes[id].parent) {
             let source = self.of_box(id).place.map(|(source, _)| source);
             for member in boxes.members[boxes[id].members].iter().rev() {
@@ -115,7 +116,8 @@ impl<'a> FileScope<'a> {
 
     fn of_box(&self, id: BoxId) -> Definition<'a> {
         let program = &self.compiler.program.0;
-        let (def, file) = (&program.boxes[id], self.compiler.linker.file_of(id));
+        let def = &program.boxes[id];
+        let file = self.compiler.linker.file_of(id);
         Definition {
             name: short_name(&program.names[def.name]),
             kind: DeclarationKind::Box(def.kind),
@@ -143,7 +145,8 @@ impl<'a> FileScope<'a> {
 
     fn files_in_view(&self) -> Vec<bool> {
         let loader = &self.compiler.loader;
-        let (mut in_view, mut waiting) = (vec![false; loader.count()], vec![self.file]);
+        let mut in_view = vec![false; loader.count()];
+        let mut waiting = vec![self.file];
         while let Some(file) = waiting.pop() {
             if !std::mem::replace(&mut in_view[file.index()], true) {
                 waiting.extend(loader.imports(file).iter().map(|import| import.file));

@@ -101,7 +101,8 @@ impl Pool {
         };
         thread::scope(|scope| {
             let mut hands = self.workers.iter_mut().zip(shards).enumerate().take(threads);
-            let (own, home) = (hands.next(), Home::here());
+            let own = hands.next();
+            let home = Home::here();
             // If a thread cannot start, the others do its share.
             for hand in hands {
                 let _ = thread::Builder::new().spawn_scoped(scope, move || {

@@ -49,7 +49,8 @@ impl Timings {
 
 impl Observer for Timings {
     fn stage_finished(&mut self, stage: Stage, nodes: usize) {
-        let (now, timing) = (Instant::now(), &mut self.stages[stage as usize]);
+        let now = Instant::now();
+        let timing = &mut self.stages[stage as usize];
         timing.time += now - std::mem::replace(&mut self.last, now);
         timing.nodes += nodes;
     }

@@ -112,11 +112,14 @@ impl Worker {
     }
 
     fn compile_here(&mut self, mut job: Job, worker: usize, shard: &mut Shard) -> Part {
-        let (first_declaration, first_function) = (self.declarations.len(), self.pipeline.functions.len());
-        let (mut problems, mut announced) = (Vec::new(), first_declaration);
+        let first_declaration = self.declarations.len();
+        let first_function = self.pipeline.functions.len();
+        let mut problems = Vec::new();
+        let mut announced = first_declaration;
         let Shard { symbols, pools } = shard;
         let text = job.source.text();
-        let (chunk, is_program_json) = (job.task.chunk, job.source.is_program_json);
+        let chunk = job.task.chunk;
+        let is_program_json = job.source.is_program_json;
         let mut lower = |parsed: ParsedFunction| {
             job.announce(parsed.declarations, &mut announced, parsed.symbols);
             job.watch.finished(Stage::Parse, parsed.ast.exprs.len() + parsed.ast.stmts.len());
@@ -179,13 +182,16 @@ impl Pipeline {
         self.build_buffers.start(root, &self.bindings, &mut self.structured);
         while let Some(function) = self.build_buffers.next() {
             self.scratch.reset();
-            let (first_requirement, scratch) = (self.requirements.list.len(), &self.scratch);
-            let (bindings, requirements) = (&mut self.bindings, &mut self.requirements);
+            let first_requirement = self.requirements.list.len();
+            let scratch = &self.scratch;
+            let bindings = &mut self.bindings;
+            let requirements = &mut self.requirements;
             let inputs = structured::Inputs { ast, bindings, symbols, requirements, scratch };
             self.makes_weak |= structured::build(inputs, &mut self.build_buffers, &mut self.structured);
             job.watch.finished(Stage::Structured, self.structured.insts.len() + self.structured.nodes.len());
 
-            let (promote, describe) = (options.promote, options.strict_loops || job.watch.inspects_functions());
+            let promote = options.promote;
+            let describe = options.strict_loops || job.watch.inspects_functions();
             let context =
                 loops::Context { function: &mut self.structured, bindings, symbols, scratch, promote, describe };
             loops::analyze(context, &mut self.loops);
@@ -196,7 +202,8 @@ impl Pipeline {
 
             let start = out.mark();
             let is_normalized = self.lower_to_mir(job, out);
-            let (end, ast::Function { kind, pos, params, .. }) = (out.mark(), ast.functions[function]);
+            let end = out.mark();
+            let ast::Function { kind, pos, params, .. } = ast.functions[function];
             let declaration = declarations.len() - 1;
             self.functions.push(Lowered {
                 declaration: declaration as u32,
@@ -224,7 +231,8 @@ impl Pipeline {
             {
                 let name = &kind.qualify(owner.map(|owner| &symbols[owner]), &symbols[declarations[declaration].name]);
                 let Self { bindings, structured, loops, .. } = &*self;
-                let (source, is_input) = (job.source, job.task.is_input);
+                let source = job.source;
+                let is_input = job.task.is_input;
                 observer.function(&Stages {
                     source,
                     is_input,

@@ -205,7 +205,9 @@ impl<'a, Tail> Block<'a, Tail> {
 impl<'a, Tail> Graph<'a, Tail> {
     /// The blocks, in order.
     pub fn blocks(&self) -> impl ExactSizeIterator<Item = Block<'a, Tail>> + use<'a, Tail> {
-        let (mut insts, mut positions, mut next_value) = (self.insts, self.positions, 0);
+        let mut insts = self.insts;
+        let mut positions = self.positions;
+        let mut next_value = 0;
         self.blocks.iter().enumerate().map(move |(index, data)| {
             let params = next_value..next_value + data.params;
             next_value = params.end + data.insts;
@@ -303,7 +305,8 @@ impl<'a, Tail> GraphBuilder<'a, Tail> {
 
     #[inline]
     pub fn open(&mut self) -> BlockId {
-        (self.open, self.first_inst) = (Some(0), self.pools.insts.len());
+        self.open = Some(0);
+        self.first_inst = self.pools.insts.len();
         self.current()
     }
 

@@ -12,7 +12,8 @@ impl Graph<'_, Terminator> {
     pub(crate) fn with_notes(&self) -> GraphPools<Terminator> {
         let mut pools = GraphPools::default();
         let mut copy = GraphBuilder::new(&mut pools);
-        let (mut notes, mut place) = (self.notes().peekable(), 0);
+        let mut notes = self.notes().peekable();
+        let mut place = 0;
         let mut renumbered: Vec<Operand> = Vec::with_capacity(self.value_count());
         for block in self.blocks() {
             copy.open();

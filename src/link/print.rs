@@ -8,7 +8,8 @@ use crate::joinir::{Block, Terminator, print_block_body, ssa_operand, ssa_operan
 
 impl<'a> Function<'a> {
     fn block(self, block: &Block<'a, Terminator>) -> impl Display {
-        let (graph, symbols) = (self.graph(), self.symbols());
+        let graph = self.graph();
+        let symbols = self.symbols();
         fmt::from_fn(move |f| {
             write!(f, "  b{}(", block.id.0)?;
             separated(f, block.params().map(|value| ssa_operand(value.into(), symbols)), ", ")?;
@@ -94,7 +95,8 @@ impl Write for Label<'_, '_> {
 
     fn write_char(&mut self, character: char) -> fmt::Result {
         if character == '\n' {
-            (self.lines, self.column) = (self.lines + 1, 0);
+            self.lines += 1;
+            self.column = 0;
             // DOT joins strings with `+`.
             return self.out.write_str(if self.lines.is_multiple_of(LINES_PER_STRING) { "\\l\" + \"" } else { "\\l" });
         }

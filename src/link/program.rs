@@ -71,17 +71,20 @@ impl ProgramData {
         self.meanings.clear();
         self.environment.clear();
         self.weak_watchers.take();
-        (self.entry, self.makes_weak) = (None, false);
+        self.entry = None;
+        self.makes_weak = false;
     }
 
     /// Makes room in the empty tables for about this many members and functions.
     pub(super) fn reserve(&mut self, members: usize, functions: usize) {
         self.names.reserve(members.min(self.shards.iter().map(|shard| shard.symbols.len()).sum()));
         if self.member_room < members {
-            (self.boxes.members, self.member_room) = (Arena::with_capacity(members), members);
+            self.boxes.members = Arena::with_capacity(members);
+            self.member_room = members;
         }
         if self.function_room < functions {
-            (self.functions, self.function_room) = (Arena::with_capacity(functions), functions);
+            self.functions = Arena::with_capacity(functions);
+            self.function_room = functions;
         }
     }
 
@@ -212,7 +215,8 @@ pub struct Function<'a> {
 impl<'a> Function<'a> {
     /// The name with its box, such as `Main.main`.
     pub fn name(&self) -> impl fmt::Display + use<'a> {
-        let (names, def) = (&self.program.names, self.def);
+        let names = &self.program.names;
+        let def = self.def;
         let owner = def.owner.map(|owner| self.program.box_name(owner));
         def.kind.qualify(owner, &names[def.name])
     }

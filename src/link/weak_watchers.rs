@@ -48,7 +48,8 @@ fn find(program: &ProgramData) -> Vec<bool> {
     // A host function can call any function back.
     let calls_host = !program.host_names.is_empty() || program.meanings.has_unbound();
     let observers = Builtin::all().filter(|builtin| builtin.signature().effects.contains(Effects::SEES_DEATHS));
-    let (mut waiting, mut seen) = (Vec::from_iter(Builtin::names(observers)), FxHashSet::default());
+    let mut waiting = Vec::from_iter(Builtin::names(observers));
+    let mut seen = FxHashSet::default();
     while let Some(name) = waiting.pop() {
         if IMPLICIT_METHODS.contains(&name) || DISPLAY_METHODS.contains(&name) {
             return vec![true; watches.len()];
@@ -89,7 +90,8 @@ impl<'a> CallGraph<'a> {
     }
 
     fn add(&mut self, function: Function<'a>) {
-        let (graph, program) = (function.graph(), function.program);
+        let graph = function.graph();
+        let program = function.program;
         for inst in graph.insts {
             let callee = match inst.op {
                 Op::CallName(name) => match function.meaning(Role::Callee, name) {

@@ -144,7 +144,8 @@ impl Lowering<'_> {
                     return Label::new();
                 }
                 let value = self.analysis.condition_env(condition).resolve(value);
-                let (condition, next) = (self.load(value, pos), self.block_after(1));
+                let condition = self.load(value, pos);
+                let next = self.block_after(1);
                 let (then, otherwise) = if wanted { (next, BlockId::PENDING) } else { (BlockId::PENDING, next) };
                 let branch = self.graph.close(Terminator::Branch { condition, then, otherwise, pos });
                 self.graph.open();

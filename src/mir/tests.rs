@@ -12,11 +12,16 @@ use crate::syntax::{Chunk, ParseBuffers, Parser};
 
 /// The first function of a text, up to promotion.
 fn promoted(text: &str) -> (Structured, LoopAnalysis) {
-    let (mut buffers, mut symbols) = (ParseBuffers::default(), Interner::default());
-    let (mut declarations, mut problems) = (Vec::new(), Vec::new());
+    let mut buffers = ParseBuffers::default();
+    let mut symbols = Interner::default();
+    let mut declarations = Vec::new();
+    let mut problems = Vec::new();
     let mut parser = Parser::new(text, Chunk::WHOLE, &mut buffers, &mut symbols, &mut declarations, &mut problems);
     let parsed = parser.next_function().expect("a function without errors");
-    let (ast, symbols, bindings, scratch) = (parsed.ast, parsed.symbols, &mut Bindings::default(), &Bump::new());
+    let ast = parsed.ast;
+    let symbols = parsed.symbols;
+    let bindings = &mut Bindings::default();
+    let scratch = &Bump::new();
     Resolver::default().resolve(ast, symbols, bindings, parsed.problems);
 
     let mut buffers = BuildBuffers::default();
@@ -33,7 +38,8 @@ fn promoted(text: &str) -> (Structured, LoopAnalysis) {
 
 /// For each probe, whether some branch tests its result.
 fn probes_are_tested(function: &Structured, loops: &LoopAnalysis) -> Vec<bool> {
-    let (mut continuations, mut mir) = (Continuations::default(), GraphPools::default());
+    let mut continuations = Continuations::default();
+    let mut mir = GraphPools::default();
     assert!(normalize(function, loops, &Bump::new(), &mut continuations, &mut mir).is_ok());
     super::append(continuations.without_code(), &mut mir);
     let graph = mir.graph();

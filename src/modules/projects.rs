@@ -81,7 +81,8 @@ impl Projects {
     /// The working directory's manifest if `entry` lies below that, else the nearest above `entry`, else the working
     /// directory's.
     pub(super) fn manifest_for(&mut self, places: &mut Places, entry: &Path) -> Option<PathBuf> {
-        let (start, working_directory) = (folder_of(entry), places.sources.working_directory());
+        let start = folder_of(entry);
+        let working_directory = places.sources.working_directory();
         let identity = places.of_folder(start).to_owned();
         let current = self.manifest_in(places, working_directory);
         if current.is_some() && lies_in(&identity, places.of_folder(working_directory)) {

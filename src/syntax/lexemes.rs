@@ -23,7 +23,8 @@ pub(crate) fn lexemes(
     symbols: &mut Interner,
     buffers: &mut ParseBuffers,
 ) -> Vec<Lexeme> {
-    let (mut all, mut problems) = (Vec::new(), Vec::new());
+    let mut all = Vec::new();
+    let mut problems = Vec::new();
     let mut lexer = Lexer::new(text, symbols, &mut problems, &mut buffers.lexing);
     lexer.seek(0);
     while lexer.token().kind != Kind::End {

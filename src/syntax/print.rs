@@ -175,7 +175,9 @@ impl<'a> Printer<'a> {
 
     /// An expression without its [chained](Expr::chained) operand.
     fn link(self, f: &mut Formatter, link: Expr) -> fmt::Result {
-        let (symbols, expr, list) = (self.symbols, |expr| self.expr(expr), |exprs| self.list(exprs, ", "));
+        let symbols = self.symbols;
+        let expr = |expr| self.expr(expr);
+        let list = |exprs| self.list(exprs, ", ");
         match link {
             Expr::Literal(value) => value.kind(symbols).fmt(f),
             Expr::Name(name) => f.write_str(self.name(name)),

@@ -32,7 +32,8 @@ impl Declarer<'_> {
             for (alias, module) in imports.entries()? {
                 // The table lists every `using` of the source, also those whose code has been copied into `defs`.
                 if survey.used.contains(alias) && !boxes.contains_key(alias) {
-                    let (alias, target) = (self.symbols.intern(alias), self.symbols.intern(module.text()?));
+                    let alias = self.symbols.intern(alias);
+                    let target = self.symbols.intern(module.text()?);
                     self.declare(DeclarationKind::Using(alias), target, module.pos());
                 }
             }
@@ -67,7 +68,8 @@ impl Declarer<'_> {
             }
         }
         for def in program.list("defs")? {
-            let (owner, method) = (def.get("box")?, self.definition(def)?);
+            let owner = def.get("box")?;
+            let method = self.definition(def)?;
             // The document's own `body` is that function.
             if owner.name()? == "Main" && method.name == known::MAIN {
                 continue;
@@ -87,7 +89,8 @@ impl Declarer<'_> {
         if takes_me {
             params.remove(0);
         }
-        let (name, body) = (def.get("name")?, def.get("body")?.get("body")?);
+        let name = def.get("name")?;
+        let body = def.get("body")?.get("body")?;
         Ok(Definition { name: self.symbols.intern(name.name()?), pos: name.pos(), takes_me, params, body })
     }
 

@@ -72,7 +72,9 @@ impl Builder<'_> {
 
     fn operator(&mut self, node: Node) -> Read<ExprId> {
         let operator = node.get("op")?;
-        let (text, left, right) = (operator.text()?, self.expr(node.get("lhs")?)?, self.expr(node.get("rhs")?)?);
+        let text = operator.text()?;
+        let left = self.expr(node.get("lhs")?)?;
+        let right = self.expr(node.get("rhs")?)?;
         let expr = if let Some(&op) = BinaryOp::ALL.iter().find(|op| op.text() == text) {
             Expr::Binary(op, left, right)
         } else if let Some(&op) = CompareOp::ALL.iter().find(|op| op.text() == text) {
@@ -90,7 +92,8 @@ impl Builder<'_> {
     /// A call of `f`, `Box.f`, `Box.f/2`, `variable.f` or `env.console.log`.
     fn call(&mut self, node: Node) -> Read<ExprId> {
         let name = node.get("name")?;
-        let (text, pos) = (name.text()?, name.pos());
+        let text = name.text()?;
+        let pos = name.pos();
         let (path, _) = split_arity(text);
         if !path.split('.').all(is_name) {
             return Err(name.malformed("this is not the name of a function"));
@@ -116,7 +119,8 @@ impl Builder<'_> {
     }
 
     fn method(&mut self, node: Node) -> Read<ExprId> {
-        let (receiver, name) = (node.get("recv")?, node.get("method")?);
+        let receiver = node.get("recv")?;
+        let name = node.get("method")?;
         let is_console = receiver.is("New") && receiver.text_at("class") == Some("ConsoleBox");
         let expr = match name.name()? {
             // The format's older spelling of `print`.
@@ -136,7 +140,8 @@ impl Builder<'_> {
     }
 
     fn new_box(&mut self, node: Node) -> Read<ExprId> {
-        let (class, values) = (node.get("class")?, node.list("args")?);
+        let class = node.get("class")?;
+        let values = node.list("args")?;
         let name = self.symbol(class)?;
         let expr = match self.survey.payloads.get(class.text()?) {
             Some(fields) if fields.len() == values.len() => {

@@ -70,8 +70,16 @@ pub(super) fn build(
 
 impl<'a> Builder<'a> {
     fn new(survey: &'a Survey<'a>, symbols: &'a mut Interner) -> Self {
-        let (ast, context, in_scope, scope_order, ended, outliving) = Default::default();
-        Self { ast, symbols, survey, context, in_scope, scope_order, ended, outliving }
+        Self {
+            ast: Default::default(),
+            symbols,
+            survey,
+            context: Default::default(),
+            in_scope: Default::default(),
+            scope_order: Default::default(),
+            ended: Default::default(),
+            outliving: Default::default(),
+        }
     }
 
     fn function(
@@ -94,7 +102,8 @@ impl<'a> Builder<'a> {
                 this.statements(&body.items()?, stmts)
             })
         })?;
-        let (params, names) = (List::new(0..1 + definition.params.len()), List::new(0..self.ast.names.len()));
+        let params = List::new(0..1 + definition.params.len());
+        let names = List::new(0..self.ast.names.len());
         Ok(self.ast.functions.alloc(Function { kind, pos, params, names, body }))
     }
 
@@ -157,7 +166,8 @@ impl<'a> Builder<'a> {
 
     /// Builds in a new scope, whose context `build` is free to change.
     pub fn scoped<T>(&mut self, node: Node, build: impl FnOnce(&mut Self) -> Read<T>) -> Read<T> {
-        let (outer, outer_variables) = (self.context, self.scope_order.len());
+        let outer = self.context;
+        let outer_variables = self.scope_order.len();
         self.deepen(node)?;
         self.context.scope_depth += 1;
         self.context.scope_has_variables = false;

@@ -41,7 +41,8 @@ impl Builder<'_> {
 
     /// Adds the statements of a `BlockExpr`, and gives the expression that it ends with, if any.
     fn contents(&mut self, node: Node, stmts: &mut Vec<Stmt>) -> Read<Option<ExprId>> {
-        let (mut nodes, tail) = (node.list("prelude")?, node.get("tail")?);
+        let mut nodes = node.list("prelude")?;
+        let tail = node.get("tail")?;
         nodes.push(tail);
         let mut rest = &nodes[..];
         while rest.len() > 1 {
@@ -91,7 +92,8 @@ impl Builder<'_> {
             },
             "Extern" | "Throw" | "Error" => Stmt::Expr(self.expr(node)?),
             "Local" => {
-                let (name, value) = (node.get("name")?, self.expr(node.get("expr")?)?);
+                let name = node.get("name")?;
+                let value = self.expr(node.get("expr")?)?;
                 let symbol = self.symbol(name)?;
                 self.set(symbol, name.pos(), value)
             }
@@ -143,7 +145,8 @@ impl Builder<'_> {
     fn range_loop(&mut self, node: Node) -> Read<Stmt> {
         self.scoped(node, |this| {
             this.context.in_loop = false;
-            let (start, end) = (this.expr(node.get("start")?)?, this.expr(node.get("end")?)?);
+            let start = this.expr(node.get("start")?)?;
+            let end = this.expr(node.get("end")?)?;
             let name = node.get("var_name")?;
             let symbol = this.symbol(name)?;
             let index = this.introduce(symbol, name.pos(), Role::ReadOnly);
@@ -153,7 +156,8 @@ impl Builder<'_> {
     }
 
     fn try_statement(&mut self, node: Node) -> Read<Stmt> {
-        let (catches, has_cleanup) = (node.list("catches")?, !node.list("finally")?.is_empty());
+        let catches = node.list("catches")?;
+        let has_cleanup = !node.list("finally")?.is_empty();
         if let Some(second) = catches.get(1) {
             return Err(second.unsupported("a second `catch`"));
         }
@@ -184,7 +188,8 @@ impl Builder<'_> {
 
     fn cleanup(&mut self, array: Node) -> Read<Block> {
         self.scoped(array, |this| {
-            (this.context.in_cleanup, this.context.in_loop) = (true, false);
+            this.context.in_cleanup = true;
+            this.context.in_loop = false;
             this.block(array)
         })
     }

@@ -65,7 +65,8 @@ pub(crate) fn analyze(mut context: Context, out: &mut LoopAnalysis) {
     out.results.clear();
     out.promotions.clear();
     for id in (0..context.function.loops.len()).map(nth) {
-        let (stamp, region) = (out.buffers.next_stamp(), context.function.loops[id].region);
+        let stamp = out.buffers.next_stamp();
+        let region = context.function.loops[id].region;
         let info = LoopWalk { cx: &mut context, out, id, stamp, region, features: LoopFeatures::empty() }.run();
         out.loops.alloc(info);
     }
@@ -95,7 +96,8 @@ pub(super) struct LoopWalk<'w, 'a> {
 impl LoopWalk<'_, '_> {
     fn run(mut self) -> LoopInfo {
         let Loop { condition, body, scans, .. } = self.cx.function.loops[self.id];
-        let (carriers, first_condition) = (self.carriers(), self.out.conditions.len());
+        let carriers = self.carriers();
+        let first_condition = self.out.conditions.len();
         let may_promote = scans && self.cx.promote;
         if may_promote || self.cx.describe {
             self.note_carriers(carriers.carried);

@@ -17,7 +17,8 @@ impl<'a> LoopWalk<'_, 'a> {
     ) {
         let variables = self.variables_of(condition);
         let scope = LoopConditionScope(List::collect(&mut self.out.condition_variables, variables));
-        let (pos, first_result) = (self.cx.function.start_of(condition), self.out.results.len());
+        let pos = self.cx.function.start_of(condition);
+        let first_result = self.out.results.len();
         promote(self);
         let results = List::new(first_result..self.out.results.len());
         self.out.conditions.alloc(LoopCondition { kind, pos, scope, results });

@@ -139,7 +139,9 @@ impl<'a> Lowering<'a> {
 
     #[inline(never)]
     fn run(&mut self, insts: List<Inst>) {
-        let (function, graph, mut current) = (self.function, &mut self.graph, self.current.reborrow());
+        let function = self.function;
+        let graph = &mut self.graph;
+        let mut current = self.current.reborrow();
         let columns = function.insts[insts].iter().zip(&function.sites[insts.range()]);
         for (index, (inst, &Site { pos, target })) in insts.range().zip(columns) {
             let operands =

@@ -36,7 +36,8 @@ impl Current<'_> {
     /// The SSA operand for a result or a variable. A constant stands for itself.
     #[inline(always)]
     pub fn rename(&self, operand: Operand) -> Operand {
-        let (row, last) = (operand.row(self.first_variable), self.rows.len() - 1);
+        let row = operand.row(self.first_variable);
+        let last = self.rows.len() - 1;
         std::hint::select_unpredictable(row > last, operand, self.rows[row.min(last)])
     }
 

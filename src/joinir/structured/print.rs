@@ -104,12 +104,14 @@ impl<'a> Printer<'a> {
             }
             Node::Loop(id) => {
                 let repeated = self.function.loops[id];
-                let (condition, body) = (self.condition(repeated.condition), self.block(repeated.body));
+                let condition = self.condition(repeated.condition);
+                let body = self.block(repeated.body);
                 write!(f, "Loop{} {condition} do {body}", self.assigns(repeated.region))
             }
             Node::Try(id) => {
                 let protected = self.function.tries[id];
-                let (body, handler) = (self.block(protected.body), self.block(protected.handler));
+                let body = self.block(protected.body);
+                let handler = self.block(protected.handler);
                 write!(f, "Try{} {body} on failure {handler}", self.assigns(protected.region))
             }
             Node::Return(value) => write!(f, "Return {}", self.operand(value)),

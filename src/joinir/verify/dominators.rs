@@ -106,7 +106,9 @@ struct Node {
 /// The algorithm of Lengauer and Tarjan, which stays near linear on any graph that a MIR JSON file may hold.
 fn immediate_dominators(Edges { predecessors, successors }: &Edges) -> Vec<usize> {
     let count = predecessors.heads.len();
-    let (mut nodes, mut numbers, mut waiting) = (Vec::with_capacity(count), vec![0; count], Vec::with_capacity(count));
+    let mut nodes = Vec::with_capacity(count);
+    let mut numbers = vec![0; count];
+    let mut waiting = Vec::with_capacity(count);
     waiting.push((0, 0));
     while let Some((block, ancestor)) = waiting.pop() {
         if numbers[block] == 0 {
@@ -117,7 +119,8 @@ fn immediate_dominators(Edges { predecessors, successors }: &Edges) -> Vec<usize
         }
     }
 
-    let (mut buckets, mut path) = (Lists::new(count), Vec::new());
+    let mut buckets = Lists::new(count);
+    let mut path = Vec::new();
     for node in (0..count).rev() {
         for below in buckets.get(node) {
             let least = least_above(&mut nodes, below, node, &mut path);
@@ -161,7 +164,8 @@ mod tests {
 
     /// Whether `block` can be reached without passing `avoided`.
     fn is_reached(predecessors: &[Vec<usize>], block: usize, avoided: usize) -> bool {
-        let (mut waiting, mut seen) = (vec![block], vec![false; predecessors.len()]);
+        let mut waiting = vec![block];
+        let mut seen = vec![false; predecessors.len()];
         while let Some(block) = waiting.pop() {
             if block != avoided && !std::mem::replace(&mut seen[block], true) {
                 waiting.extend(&predecessors[block]);

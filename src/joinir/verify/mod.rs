@@ -74,7 +74,8 @@ struct Uses<'a, Tail> {
 
 impl<'a, Tail: Copy + Into<Terminator>> Uses<'a, Tail> {
     fn block(&mut self, block: &Block<'a, Tail>) -> Result<(), Fault> {
-        let (first_result, len) = (self.next_value + block.params().len() as u32, block.insts.len() as u32);
+        let first_result = self.next_value + block.params().len() as u32;
+        let len = block.insts.len() as u32;
         for (value, inst) in block.results() {
             let operands = self.graph.operands(inst);
             if !takes(inst.op, operands.len()) {
@@ -101,9 +102,11 @@ impl<'a, Tail: Copy + Into<Terminator>> Uses<'a, Tail> {
                 return Err(Fault::BadNote);
             }
             self.operands(&[note.operand], block.id, ValueId(first_result + note.place - self.place))?;
-            (earliest, self.notes) = (note.place, later);
+            earliest = note.place;
+            self.notes = later;
         }
-        (self.place, self.next_value) = (self.place + len + 1, end.0);
+        self.place += len + 1;
+        self.next_value = end.0;
         Ok(())
     }
 

@@ -119,7 +119,8 @@ impl Checker<'_> {
         let is_box = matches!(self.resolve(Role::Constructor, name), Meaning::Box(_) | Meaning::Builtin(_))
             || self.program.host_names.has_box(self.text(name));
         self.unknown_once(name, |checker| {
-            let (name, builtins) = (checker.text(name), Builtin::names(Builtin::functions()));
+            let name = checker.text(name);
+            let builtins = Builtin::names(Builtin::functions());
             let problem = checker.unknown("function", name, pos, checker.member_names().chain(builtins));
             if checker.member_names().any(|member| member == name) {
                 problem.help(format!("write `me.{name}(…)`"))

@@ -39,7 +39,8 @@ pub(crate) fn link_loaded(program: &mut ProgramData, type_names: TypeNames) {
 }
 
 fn listed_type(program: &mut ProgramData, shard: u32, list: Symbol, separator: char) -> Meaning {
-    let (mut kind, mut boxes) = (None, Vec::new());
+    let mut kind = None;
+    let mut boxes = Vec::new();
     for name in program.shards[shard as usize].symbols[list].split(separator) {
         match program.names.get(name).and_then(|name| program.namespace.find(FileId::default(), name)) {
             Some(Item::Box(id)) => boxes.push(id),
@@ -53,7 +54,8 @@ fn free_names(function: Function) -> Vec<(Role, Symbol)> {
     fn values(operands: &[Operand]) -> impl Iterator<Item = (Role, Symbol)> {
         operands.iter().filter_map(|operand| Some((Role::Value, operand.as_constant()?.as_global()?)))
     }
-    let (graph, mut names) = (function.graph(), Vec::new());
+    let graph = function.graph();
+    let mut names = Vec::new();
     for inst in graph.insts {
         names.extend(values(graph.operands(inst)));
         names.extend(match inst.op {

@@ -25,7 +25,8 @@ pub(super) struct MemberChecker<'a> {
 
 impl MemberChecker<'_> {
     pub fn check(&mut self) {
-        let (members, def) = (self.program.boxes.members_of(self.id), self.program.boxes[self.id]);
+        let members = self.program.boxes.members_of(self.id);
+        let def = self.program.boxes[self.id];
         self.seen.clear();
         for (index, member) in members.iter().enumerate() {
             let is_data = matches!(def.kind, BoxKind::Record | BoxKind::Variant);
@@ -59,7 +60,8 @@ impl MemberChecker<'_> {
         let is_namesake =
             |other: &&Member| other.name == member.name && self.is_method(other) == self.is_method(member);
         let Some(first) = earlier.iter().rfind(is_namesake) else { return };
-        let (name, owner) = (&self.program.names[member.name], self.program.box_name(self.id));
+        let name = &self.program.names[member.name];
+        let owner = self.program.box_name(self.id);
         let problem = |code, fault: &str| Problem::new(code, member.pos, format!("`{name}` {fault} `{owner}`"));
         let rename = "expose it under another name with `as`";
         let problem = match (first.kind, member.kind) {

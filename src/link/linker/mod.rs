@@ -75,7 +75,8 @@ impl Linker {
                 continue;
             }
             let view_root = view.root(file);
-            let (unit, in_view) = (&tables.units[file.index()], &mut |other| view.reaches(file, other, files));
+            let unit = &tables.units[file.index()];
+            let in_view = &mut |other| view.reaches(file, other, files);
             for id in unit.boxes.ids() {
                 MemberChecker { program, tables, file, id, in_view, seen: &mut buffers.names, findings }.check();
             }
@@ -111,7 +112,8 @@ impl Linker {
 
 /// The entry file's `Main.main`, else its top-level statements, else any `Main.main`, else any `main`.
 fn entry(program: &ProgramData, tables: &Tables) -> Option<Entry> {
-    let (namespace, file) = (&program.namespace, FileId::default());
+    let namespace = &program.namespace;
+    let file = FileId::default();
     let main_of = |item| match item {
         Some(Item::Box(id)) if program.boxes.method(id, known::MAIN).is_some() => Some(Entry::Main(id)),
         _ => None,

@@ -49,7 +49,8 @@ impl Checker<'_> {
     fn case(&mut self, pattern: Requirement, next: usize, requirements: &[Requirement]) -> Option<Case> {
         let Requirement { need: Need::Pattern { bindings, is_guarded }, name, pos } = pattern else { return None };
         let fields = requirements[next..].iter().take_while(|field| field.need == Need::Field).count();
-        let (program, file) = (&*self.program, self.function.file);
+        let program = &*self.program;
+        let file = self.function.file;
         let text = &program.shards[self.function.shard as usize].symbols[name];
         let mut case = Case {
             name,
@@ -73,7 +74,8 @@ impl Checker<'_> {
         } else if let Some(Item::Box(variant)) =
             program.names.get(text).and_then(|name| program.namespace.declaration(file, name, self.in_view))
         {
-            (case.short, case.qualified) = (program.names.get(short_name(text)), Some(variant));
+            case.short = program.names.get(short_name(text));
+            case.qualified = Some(variant);
         }
         Some(case)
     }
@@ -219,7 +221,8 @@ impl Checker<'_> {
     /// Resolves a pattern that no enum explains together with the others, and says whether its name is known. It
     /// takes the type of its name, or else (or also) the variants of its name that have its shape.
     fn on_its_own(&mut self, case: Case, requirements: &[Requirement], takes_both: bool) -> bool {
-        let (shape, (kind, nominal)) = (case.shape(requirements), case.as_type);
+        let shape = case.shape(requirements);
+        let (kind, nominal) = case.as_type;
         if takes_both || !case.is_type() {
             self.gather_variants(case);
         }
@@ -246,7 +249,8 @@ impl Checker<'_> {
         let name = &self.program.shards[self.function.shard as usize].symbols[case.name];
         let is_type = self.program.nominal_type(self.function.file, name, self.in_view) != (None, None);
         self.unknown_once(case.name, |checker| {
-            let (program, name) = (&*checker.program, checker.text(case.name));
+            let program = &*checker.program;
+            let name = checker.text(case.name);
             if is_type {
                 let message = format!("a pattern of the type `{name}` binds only the value itself");
                 return Problem::new(Code::WrongShape, case.pos, message).help(format!("write `{name}(value)`"));

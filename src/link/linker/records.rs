@@ -29,7 +29,8 @@ impl Checker<'_> {
     pub fn require_shape(&mut self, id: BoxId, shape: Shape) {
         let Some(mismatch) = self.mismatch(id, shape) else { return };
         self.fail(|checker| {
-            let (program, name) = (&*checker.program, checker.program.box_name(id));
+            let program = &*checker.program;
+            let name = checker.program.box_name(id);
             let mut declared = program.boxes.members_of(id).iter().map(|member| &program.names[member.name]);
             match mismatch {
                 Mismatch::Count => {
@@ -37,8 +38,8 @@ impl Checker<'_> {
                     Problem::new(Code::WrongShape, shape.pos, message)
                 }
                 Mismatch::Extra(field) => {
-                    let (text, help) =
-                        (checker.text(field.name), did_you_mean(checker.text(field.name), declared.clone()));
+                    let text = checker.text(field.name);
+                    let help = did_you_mean(checker.text(field.name), declared.clone());
                     let fault = if declared.any(|known| known == text) { "has only one" } else { "has no" };
                     Problem::new(Code::WrongShape, field.pos, format!("`{name}` {fault} field `{text}`"))
                         .maybe_help(help)

@@ -87,7 +87,8 @@ impl Lookup<'_> {
 
     /// A method of the box around the call that needs no instance, whether it is the box's own or not.
     fn static_method(&self) -> Option<Meaning> {
-        let (owner, ProgramData { boxes, functions, .. }) = (self.function.owner?, self.program);
+        let owner = self.function.owner?;
+        let ProgramData { boxes, functions, .. } = self.program;
         let is_static = match boxes.method(owner, self.name?)? {
             Method::Function(method) => functions[method].kind == FunctionKind::StaticMethod,
             Method::Delegate { .. } => false,

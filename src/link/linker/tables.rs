@@ -215,7 +215,8 @@ impl Filler<'_> {
     }
 
     fn add_file(&mut self, file: FileId, files: &impl Files) {
-        let (first_box, first_function) = (self.program.boxes.defs.len(), self.program.functions.len());
+        let first_box = self.program.boxes.defs.len();
+        let first_function = self.program.functions.len();
         for part in files.parts(file) {
             self.add_part(file, &part, files.requirements(part.shard));
         }
@@ -227,7 +228,8 @@ impl Filler<'_> {
     }
 
     fn add_part(&mut self, file: FileId, part: &Part, requirements: &Requirements) {
-        let (shard, mut bodies) = (part.shard, part.functions.iter().peekable());
+        let shard = part.shard;
+        let mut bodies = part.functions.iter().peekable();
         for (index, &Declaration { kind, name, pos }) in part.declarations.iter().enumerate() {
             if matches!(kind, DeclarationKind::Using(_) | DeclarationKind::Metadata(_)) {
                 continue;
@@ -319,7 +321,8 @@ impl Filler<'_> {
     }
 
     fn add_box(&mut self, name: Symbol, kind: BoxKind, pos: Pos) -> BoxId {
-        let (parent, first) = (self.open_enum.filter(|_| kind == BoxKind::Variant), self.program.boxes.members.len());
+        let parent = self.open_enum.filter(|_| kind == BoxKind::Variant);
+        let first = self.program.boxes.members.len();
         let def = BoxDef { parent, members: List::new(first..first), ..BoxDef::new(name, kind, pos) };
         let id = self.program.boxes.defs.alloc(def);
         self.program.namespace.declare(self.file, name, Item::Box(id));

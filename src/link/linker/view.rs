@@ -38,7 +38,8 @@ impl View {
         self.order.clear();
         self.nodes.clear();
         self.nodes.resize(files.count(), Node::default());
-        (self.searching, self.searches) = (None, 0);
+        self.searching = None;
+        self.searches = 0;
         let inputs = (0..files.count() as u32).map(FileId).take_while(|&file| files.is_input(file));
         self.has_many_inputs = inputs.clone().nth(1).is_some();
         for input in inputs {

@@ -65,7 +65,8 @@ impl Scanner<'_> {
 
     #[inline(never)]
     pub fn string(&mut self, start: usize) -> Scanned {
-        let (text, quote) = (self.text, self.byte(start));
+        let text = self.text;
+        let quote = self.byte(start);
         let mut from = start + 1;
         self.scratch.clear();
         while let Some(len) = memchr::memchr3(quote, b'\\', b'\r', &text.as_bytes()[from..]) {

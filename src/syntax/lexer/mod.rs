@@ -146,8 +146,11 @@ impl<'a> Lexer<'a> {
 
     /// Runs `scan`, and then returns to the current token.
     pub fn look_ahead<T>(&mut self, scan: impl FnOnce(&mut Self) -> T) -> T {
-        let (place, previous_end, token) = (self.place, self.previous_end(), self.token());
-        let (batches_read, problems) = (self.batches_read, self.problems.len());
+        let place = self.place;
+        let previous_end = self.previous_end();
+        let token = self.token();
+        let batches_read = self.batches_read;
+        let problems = self.problems.len();
         let result = scan(self);
         self.place = place;
         if self.batches_read != batches_read {

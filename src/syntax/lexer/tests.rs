@@ -68,12 +68,14 @@ fn random_text(random: &mut oorandom::Rand32) -> String {
 #[test]
 fn batches_hold_what_the_scanner_reads() {
     let mut random = oorandom::Rand32::new(1);
-    let (mut symbols, mut buffers) = (Interner::default(), LexBuffers::default());
+    let mut symbols = Interner::default();
+    let mut buffers = LexBuffers::default();
     // Once the cache is made, short texts use it too.
     buffers.spellings.table();
     for _ in 0..3000 {
         let text = &random_text(&mut random);
-        let (mut problems, mut expected_problems) = (Vec::new(), Vec::new());
+        let mut problems = Vec::new();
+        let mut expected_problems = Vec::new();
         let mut lexer = Lexer::new(text, &mut symbols, &mut problems, &mut buffers);
         loop {
             let mut from = lexer.token().range().end;

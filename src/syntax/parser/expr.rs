@@ -135,7 +135,8 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn other_operator(&mut self, left: ExprId, first_name: usize) -> Parse<ExprId> {
-        let (token, base) = (self.token(), self.pending.exprs.len());
+        let token = self.token();
+        let base = self.pending.exprs.len();
         let precedence = token.precedence;
         let expr = match precedence {
             Precedence::And | Precedence::Or => {

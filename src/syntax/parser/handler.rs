@@ -19,7 +19,8 @@ impl Parser<'_> {
     fn cleanup_block(&mut self, body: Block) -> Parse<Block> {
         self.scoped(|parser| {
             parser.reopen_locals(body);
-            (parser.context.in_handler, parser.context.in_loop) = (true, false);
+            parser.context.in_handler = true;
+            parser.context.in_loop = false;
             parser.deepen()?;
             parser.block()
         })

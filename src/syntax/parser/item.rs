@@ -64,7 +64,8 @@ impl Parser<'_> {
         let alias = if self.eat_word(known::AS) {
             self.name("an alias")?.0
         } else {
-            let (scratch, symbols) = (&mut *self.lexer.scratch, &mut *self.lexer.symbols);
+            let scratch = &mut *self.lexer.scratch;
+            let symbols = &mut *self.lexer.symbols;
             scratch.clear();
             scratch.push_str(default_alias(&symbols[target]));
             symbols.intern(scratch)
@@ -102,7 +103,9 @@ impl Parser<'_> {
             self.declared_metadata(MetadataKind::Implements, Self::type_list)?;
         }
         self.expect(Kind::OpenBrace)?;
-        (self.in_box, self.in_interface, self.owner) = (true, kind == BoxKind::Interface, Some(name));
+        self.in_box = true;
+        self.in_interface = kind == BoxKind::Interface;
+        self.owner = Some(name);
         Ok(())
     }
 
@@ -217,7 +220,8 @@ impl Parser<'_> {
             self.mention(known::EMPTY, self.token().pos, Role::ReadOnly);
             Context::default()
         });
-        let (before, errors) = (self.context, self.syntax_errors);
+        let before = self.context;
+        let errors = self.syntax_errors;
         if matches!(self.pending.stmts.last(), Some(Stmt::Return(_))) && !self.at(Kind::Semicolon) {
             self.note_unreachable();
         }
@@ -238,7 +242,8 @@ impl Parser<'_> {
         self.outcome.has_script = true;
         self.owner = None;
         let pos = self.ast.names.values().next().map_or(Pos(0), |receiver| receiver.pos);
-        let (params, names) = (List::new(0..1), List::new(0..self.ast.names.len()));
+        let params = List::new(0..1);
+        let names = List::new(0..self.ast.names.len());
         let body = self.finish_block(0);
         self.declare(DeclarationKind::Function(FunctionKind::Script), known::EMPTY, pos);
         let root = self.ast.functions.alloc(Function { kind: FunctionKind::Script, pos, params, names, body });

@@ -111,7 +111,8 @@ impl Parser<'_> {
             parser.expect(Kind::Gt)?;
             state(parser)?;
             parser.expect_word(known::BY)?;
-            parser.word("a method").map(drop)
+            parser.word("a method")?;
+            Ok(())
         })
     }
 

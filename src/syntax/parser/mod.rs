@@ -425,7 +425,8 @@ impl<'a> Parser<'a> {
     /// be older than the statement, since a function with an error is never lowered.
     #[inline(always)]
     fn recovering<T>(&mut self, checkpoint: &Checkpoint, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Option<T> {
-        let (start, stmts) = (self.token().pos, self.pending.stmts.len());
+        let start = self.token().pos;
+        let stmts = self.pending.stmts.len();
         let result = parse(self);
         if result.is_err() {
             self.context = checkpoint.context;
@@ -441,7 +442,8 @@ impl<'a> Parser<'a> {
         if self.gave_up {
             return self.lexer.seek(self.lexer.text.len());
         }
-        let (error, problems) = (self.token().pos, self.lexer.problems.len());
+        let error = self.token().pos;
+        let problems = self.lexer.problems.len();
         let mut depth = 0_usize;
         self.lexer.seek(start.offset());
         loop {

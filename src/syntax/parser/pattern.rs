@@ -71,7 +71,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn pattern(&mut self) -> Parse<Pattern> {
-        let (token, first) = (self.token(), self.ast.names.len());
+        let token = self.token();
+        let first = self.ast.names.len();
         let kind = match token.kind {
             Kind::Number | Kind::String => {
                 self.bump();
@@ -92,7 +93,8 @@ impl Parser<'_> {
         self.lexer.reread_as_smallest_integer();
         let value = self.token().value();
         self.expect(Kind::Number)?;
-        let (symbols, scratch) = (&mut *self.lexer.symbols, &mut *self.lexer.scratch);
+        let symbols = &mut *self.lexer.symbols;
+        let scratch = &mut *self.lexer.scratch;
         Ok(match value.kind(symbols) {
             ConstantKind::Int(value) => Constant::int(value.min(value.wrapping_neg()), symbols),
             float => {

@@ -85,7 +85,8 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn name_operand(&mut self) -> Parse<ExprId> {
-        let (name, pos) = (self.token().word(), self.bump());
+        let name = self.token().word();
+        let pos = self.bump();
         if self.at(Kind::Path) || (self.at(Kind::OpenBrace) && self.context.place != Place::Head) {
             return self.nested(|parser| parser.constructor(name, pos));
         }
@@ -169,7 +170,8 @@ impl Parser<'_> {
 
     /// At a word that is a keyword only if the right token follows.
     fn contextual_primary(&mut self) -> Parse<ExprId> {
-        let (token, next) = (self.token(), self.lexer.peek());
+        let token = self.token();
+        let next = self.lexer.peek();
         let before_name = next.continues_with(Kind::Name);
         let before_operand = !next.starts_line && next.kind.starts_operand();
         let opens_block = next.continues_with(Kind::OpenBrace) && self.context.place != Place::Head;
@@ -240,7 +242,8 @@ impl Parser<'_> {
 
     /// `from Parent.method(arguments)`.
     fn parent_call(&mut self) -> Parse<ExprId> {
-        let (start, base) = (self.bump(), self.pending.exprs.len());
+        let start = self.bump();
+        let base = self.pending.exprs.len();
         let (parent, parent_pos) = self.name("the name of a box")?;
         self.expect(Kind::Dot)?;
         let (method, pos) = self.word("a method")?;
@@ -257,7 +260,8 @@ impl Parser<'_> {
             lexer.token().kind == Kind::CloseBrace || lexer.peek().kind == Kind::Colon
         });
         if is_map {
-            let (pos, entries) = (self.token().pos, self.record_fields()?);
+            let pos = self.token().pos;
+            let entries = self.record_fields()?;
             return Ok(self.add(Expr::Map(entries), pos));
         }
         let pos = self.token().pos;

@@ -14,7 +14,8 @@ impl Parser<'_> {
         }
         self.scoped(|parser| {
             parser.deepen()?;
-            let (base, checkpoint) = (parser.pending.stmts.len(), parser.checkpoint());
+            let base = parser.pending.stmts.len();
+            let checkpoint = parser.checkpoint();
             parser.bump();
             while !matches!(parser.token().kind, Kind::CloseBrace | Kind::End) {
                 parser.recovering(&checkpoint, Self::statement_here::<true>);
@@ -85,7 +86,8 @@ impl Parser<'_> {
     /// At a word that is a keyword only if the right token follows.
     #[inline(never)]
     fn contextual_statement(&mut self) -> Parse<Stmt> {
-        let (word, next) = (self.token().word(), self.lexer.peek());
+        let word = self.token().word();
+        let next = self.lexer.peek();
         let before_name = next.continues_with(Kind::Name);
         let before_operand = !next.starts_line && next.kind.starts_operand();
         match word {
@@ -162,7 +164,8 @@ impl Parser<'_> {
     /// `name = value`, which is common enough not to be parsed as an expression first.
     #[inline(always)]
     fn variable_assignment(&mut self) -> Parse<Stmt> {
-        let (name, pos) = (self.token().word(), self.bump());
+        let name = self.token().word();
+        let pos = self.bump();
         self.bump();
         let first_name = self.ast.names.len();
         let value = self.expr_here()?;
@@ -172,7 +175,8 @@ impl Parser<'_> {
 
     /// An assignment, or an expression with or without handlers.
     fn simple_statement(&mut self) -> Parse<Stmt> {
-        let (start, first_name) = (self.token().pos, self.ast.names.len());
+        let start = self.token().pos;
+        let first_name = self.ast.names.len();
         let expr = self.expr()?;
         let op = match self.token().kind {
             Kind::Assign => None,

@@ -191,7 +191,8 @@ impl Builder<'_> {
     }
 
     fn method(&mut self, MethodCall { name, hint, is_builtin }: MethodCall, mut operands: Vec<Operand>) -> Operand {
-        let (is_foreign, text) = (self.module.is_foreign, &self.symbols[name]);
+        let is_foreign = self.module.is_foreign;
+        let text = &self.symbols[name];
         if is_builtin && repeats_receiver(text, &operands) {
             operands.remove(1);
         }

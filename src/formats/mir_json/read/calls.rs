@@ -73,7 +73,8 @@ impl Decoder<'_, '_> {
             Some(box_name) => box_name != ANY_BOX && !self.module.boxes.contains_key(box_name),
             None => self.module.is_foreign && !self.module.methods.contains(&(name, args.len())),
         };
-        let (name, inputs) = (self.symbols.intern(name), self.inputs(&[&[receiver], args].concat()));
+        let name = self.symbols.intern(name);
+        let inputs = self.inputs(&[&[receiver], args].concat());
         self.step(dst, Action::Method(MethodCall { name, hint, is_builtin }), inputs);
     }
 

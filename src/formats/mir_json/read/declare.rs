@@ -130,7 +130,8 @@ impl<'d> Module<'d> {
     }
 
     fn add_box(&mut self, declared: &BoxExtension<'_>) -> Result<(), String> {
-        let (id, first) = (nth(self.program.boxes.defs.len()), self.program.boxes.members.len());
+        let id = nth(self.program.boxes.defs.len());
+        let first = self.program.boxes.members.len();
         for member in &declared.members {
             if matches!(member, MemberExtension::Entry(_)) != (declared.kind == BoxKind::Table) {
                 return Err("a table has only entries, and only a table has them".to_owned());
@@ -141,7 +142,8 @@ impl<'d> Module<'d> {
         let parent = declared.parent.as_deref().map(|parent| self.box_named(parent)).transpose()?;
         let ProgramData { names, boxes, namespace, .. } = &mut self.program;
         let written = declared.name.split(RENAMED).next().unwrap_or_default();
-        let (name, members) = (names.intern(written), List::new(first..boxes.members.len()));
+        let name = names.intern(written);
+        let members = List::new(first..boxes.members.len());
         boxes.defs.alloc(BoxDef { parent, members, ..BoxDef::new(name, declared.kind, Pos::default()) });
         namespace.declare(None, names.intern(&declared.name), Item::Box(id));
         // A type that is named as in the source takes every box that was declared under that name.

@@ -93,7 +93,8 @@ impl<'a> Decoder<'a, '_> {
 
     fn close(&mut self) -> Result<(), Flaw<'a>> {
         let exit = self.exit.take().ok_or_else(|| self.site.flaw("the block does not end in a terminator"))?;
-        let (phis, steps) = (mem::take(&mut self.phis), mem::take(&mut self.steps));
+        let phis = mem::take(&mut self.phis);
+        let steps = mem::take(&mut self.steps);
         self.code.blocks.push(Block { number: self.site.block, phis, steps, exit });
         Ok(())
     }
@@ -119,7 +120,8 @@ impl<'a> Decoder<'a, '_> {
                 self.step(Some(dst), Action::Op(Op::Copy), vec![cell]);
             }
             I::Store { ptr, value } => {
-                let (dst, inputs) = (Some(self.cell(Cell::Memory(ptr))), self.inputs(&[value]));
+                let dst = Some(self.cell(Cell::Memory(ptr)));
+                let inputs = self.inputs(&[value]);
                 self.steps.push(Step { site: self.site, dst, action: Action::Op(Op::Copy), inputs });
             }
 
@@ -275,7 +277,8 @@ impl<'a> Decoder<'a, '_> {
     fn logical(&mut self, dst: Register, is_and: bool, lhs: Register, rhs: Register) {
         let [lhs, rhs] = [lhs, rhs].map(|register| Input::Variable(self.variable(register)));
         let not = Action::Op(Op::Unary(UnaryOp::Not));
-        let (rhs, decided) = (self.temporary(not, vec![rhs]), Constant::bool(is_and).into());
+        let rhs = self.temporary(not, vec![rhs]);
+        let decided = Constant::bool(is_and).into();
         let choice =
             self.temporary(Action::Select, if is_and { vec![lhs, rhs, decided] } else { vec![lhs, decided, rhs] });
         self.step(Some(dst), not, vec![choice]);

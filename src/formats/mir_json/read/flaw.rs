@@ -50,7 +50,8 @@ impl<'a> Flaw<'a> {
     /// `text` is the whole file.
     pub fn diagnostic(self, name: &str, text: &str) -> Diagnostic {
         let location = self.part.map(|part| {
-            let (start, mut source) = (part.as_ptr().addr() - text.as_ptr().addr(), Source::default());
+            let start = part.as_ptr().addr() - text.as_ptr().addr();
+            let mut source = Source::default();
             source.reset(Path::new(name));
             source.text.push_str(text);
             source.locate(Span::new(start..start + part.len()))

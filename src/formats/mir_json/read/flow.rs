@@ -19,8 +19,8 @@ pub(super) fn arrange<'a>(code: &mut Code<'a>) -> Result<(), Flaw<'a>> {
 /// Drops the blocks that control cannot reach, and gives each of the rest a predecessor before it.
 /// Blocks that are in such an order stay in it.
 fn order(blocks: &mut Vec<Block<'_>>) {
-    let (mut unplaced, mut places): (Vec<_>, _) = (blocks.drain(..).map(Some).collect(), Vec::new());
-    places.resize(unplaced.len(), 0);
+    let mut unplaced: Vec<_> = blocks.drain(..).map(Some).collect();
+    let mut places = vec![0; unplaced.len()];
     let mut waiting = BinaryHeap::from([Reverse(0)]);
     while let Some(Reverse(next)) = waiting.pop() {
         let Some(block) = unplaced[next].take() else { continue };
@@ -38,7 +38,8 @@ fn move_phi_inputs_to_edges<'a>(blocks: &mut [Block<'a>]) -> Result<(), Flaw<'a>
         block.exit.edges.iter().enumerate().for_each(|(index, edge)| edges_to[edge.target].push((source, index)));
     }
     for (target, edges) in edges_to.iter().enumerate() {
-        let (phis, mut earlier) = (mem::take(&mut blocks[target].phis), HashMap::default());
+        let phis = mem::take(&mut blocks[target].phis);
+        let mut earlier = HashMap::default();
         for (place, phi) in phis.iter().enumerate() {
             for &(source, index) in edges {
                 let Block { number, exit, .. } = &mut blocks[source];
@@ -64,8 +65,8 @@ fn move_phi_inputs_to_edges<'a>(blocks: &mut [Block<'a>]) -> Result<(), Flaw<'a>
 fn check_protection<'a>(blocks: &[Block<'a>]) -> Result<(), Flaw<'a>> {
     /// The block whose `try` is the innermost open one.
     type Open = Option<usize>;
-    let (mut on_entry, mut around): (Vec<Option<Open>>, Vec<Open>) =
-        (vec![None; blocks.len()], vec![None; blocks.len()]);
+    let mut on_entry: Vec<Option<Open>> = vec![None; blocks.len()];
+    let mut around: Vec<Open> = vec![None; blocks.len()];
     for (place, Block { steps, exit, .. }) in blocks.iter().enumerate() {
         let mut open = on_entry[place].flatten();
         if let Some(start) = open

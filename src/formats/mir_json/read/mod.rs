@@ -38,7 +38,8 @@ pub(super) fn read(text: &str) -> Result<ProgramData, Flaw<'_>> {
     };
     let mut module = Module::declare(&extension, &definitions, is_foreign)?;
 
-    let (mut shard, mut scratch) = (Shard::default(), GraphPools::default());
+    let mut shard = Shard::default();
+    let mut scratch = GraphPools::default();
     for (index, definition) in definitions.iter().enumerate() {
         let mut compile = || {
             let mut code = decode::decode(&module, nth(index), definition, &mut shard.symbols)?;

@@ -26,7 +26,8 @@ pub(super) struct Writer<'a> {
 }
 
 pub(super) fn translate<'a>(names: &'a Names<'a>, function: Function<'a>) -> schema::Function<'a, Instruction<'a>> {
-    let (graph, def) = (function.graph(), function.def);
+    let graph = function.graph();
+    let def = function.def;
     let blocks: Vec<_> = graph.blocks().collect();
     let mut writer = Writer {
         names,
@@ -81,7 +82,8 @@ impl<'a> Writer<'a> {
         block: &Block<'a, Terminator>,
         blocks: &[Block<'a, Terminator>],
     ) -> Option<schema::Block<Instruction<'a>>> {
-        let (tail, graph) = (self.folded.tail(block.id)?, self.function.graph());
+        let tail = self.folded.tail(block.id)?;
+        let graph = self.function.graph();
         self.out.reserve(2 * block.insts.len() + 2);
         for param in block.params() {
             if block.id.0 > 0 && self.folded.keeps(param) {
@@ -181,14 +183,16 @@ impl<'a> Writer<'a> {
     /// Hakorune's LLVM back ends read a `bool` constant as 0, and its VM would print an integer as one. A comparison
     /// is right in all three.
     fn boolean(&mut self, value: bool) -> Register {
-        let (zero, dst) = (self.constant(ConstantKind::Int(0)), self.fresh());
+        let zero = self.constant(ConstantKind::Int(0));
+        let dst = self.fresh();
         let operation = CompareOp::Eq.inverted_if(!value).text().into();
         self.out.push(Instruction::Compare { dst, operation, lhs: zero, rhs: zero });
         dst
     }
 
     pub fn global(&mut self, name: &'a str) -> Register {
-        let (dst, hakoc) = (self.fresh(), Some(NewboxHint::Global));
+        let dst = self.fresh();
+        let hakoc = Some(NewboxHint::Global);
         self.out.push(Instruction::Newbox { dst, name: name.into(), args: Vec::new(), hakoc });
         dst
     }

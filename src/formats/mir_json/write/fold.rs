@@ -59,7 +59,9 @@ impl Folded {
         &mut self,
         blocks: &'a [Block<'b, Terminator>],
     ) -> Vec<(&'a Block<'b, Terminator>, Option<BlockId>)> {
-        let (mut order, mut places, mut next) = (vec![(&blocks[0], None)], vec![None; blocks.len()], 0);
+        let mut order = vec![(&blocks[0], None)];
+        let mut places = vec![None; blocks.len()];
+        let mut next = 0;
         while let Some(&(block, _)) = order.get(next) {
             next += 1;
             let tail = self.decided(*block.tail);

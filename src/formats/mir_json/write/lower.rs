@@ -26,11 +26,13 @@ impl<'a> Writer<'a> {
             }
             Op::Unary(op) => self.unary(dst, op, operands[0]),
             Op::Binary(op) => {
-                let (lhs, rhs) = (self.register(operands[0]), self.register(operands[1]));
+                let lhs = self.register(operands[0]);
+                let rhs = self.register(operands[1]);
                 Instruction::Binop { dst, operation: spelling(op).into(), lhs, rhs, hakoc: None }
             }
             Op::Compare(op) => {
-                let (lhs, rhs) = (self.register(operands[0]), self.register(operands[1]));
+                let lhs = self.register(operands[0]);
+                let rhs = self.register(operands[1]);
                 Instruction::Compare { dst, operation: op.text().into(), lhs, rhs }
             }
 
@@ -117,7 +119,8 @@ impl<'a> Writer<'a> {
             (UnaryOp::Neg, _) => (0, SubtractionHint::Neg),
             (UnaryOp::BitNot, _) => (-1, SubtractionHint::BitNot),
         };
-        let (lhs, rhs) = (self.constant(ConstantKind::Int(minuend)), self.register(operand));
+        let lhs = self.constant(ConstantKind::Int(minuend));
+        let rhs = self.register(operand);
         Instruction::Binop { dst, operation: "-".into(), lhs, rhs, hakoc: Some(hint) }
     }
 
@@ -178,7 +181,8 @@ impl<'a> Writer<'a> {
 
     /// `newbox` and then `birth`, where that is all there is to it.
     fn construct(&mut self, dst: Register, name: Symbol, arguments: &[Operand]) {
-        let (program, mut args) = (self.function.program, self.registers(arguments));
+        let program = self.function.program;
+        let mut args = self.registers(arguments);
         let Meaning::Box(id) = self.function.meaning(Role::Constructor, name) else {
             return self.out.push(newbox(dst, self.text(name), args, None));
         };

@@ -64,7 +64,9 @@ pub(super) fn write(program: &ProgramData, out: impl Write) -> io::Result<()> {
 fn write_functions(names: &Names, out: &mut impl Write) -> io::Result<()> {
     /// More than most functions take.
     const ROOM: usize = 64 << 10;
-    let (program, mut types, mut text) = (names.program, Types::default(), Text::default());
+    let program = names.program;
+    let mut types = Types::default();
+    let mut text = Text::default();
     let mut translated = Vec::with_capacity(program.functions.len());
     for (id, _) in program.functions.iter() {
         let mut buffer = GraphPools::default();
@@ -76,14 +78,15 @@ fn write_functions(names: &Names, out: &mut impl Write) -> io::Result<()> {
     }
     types.solve();
 
-    let (string, mut separator) = (serde_json::to_string(&ConstType::string())?, "");
+    let string = serde_json::to_string(&ConstType::string())?;
+    let mut separator = "";
     for (range, registers) in translated {
         out.write_all(std::mem::replace(&mut separator, ",").as_bytes())?;
         out.write_all(&text.0[range])?;
         out.write_all(br#","metadata":{"value_types":{"#)?;
         for (index, (register, found)) in types.of(registers).enumerate() {
-            let (start, spelling) =
-                (if index == 0 { "\"" } else { ",\"" }, if found == Type::Bool { "\"i1\"" } else { &string });
+            let start = if index == 0 { "\"" } else { ",\"" };
+            let spelling = if found == Type::Bool { "\"i1\"" } else { &string };
             for part in [start, itoa::Buffer::new().format(register), "\":", spelling] {
                 out.write_all(part.as_bytes())?;
             }
@@ -118,7 +121,8 @@ fn box_decls<'a>(names: &'a Names<'_>, kinds: &[BoxKind]) -> Vec<BoxDecl<'a>> {
 }
 
 fn enum_decls<'a>(names: &'a Names<'_>) -> Vec<EnumDecl<'a>> {
-    let (program, mut decls) = (names.program, Vec::new());
+    let program = names.program;
+    let mut decls = Vec::new();
     for (id, def) in program.boxes.defs.iter() {
         match (def.kind, decls.last_mut()) {
             (BoxKind::Enum, _) => decls.push(EnumDecl { name: names.of_box(id).into(), variants: Vec::new() }),

@@ -21,7 +21,8 @@ pub(super) fn call_of<'a>(names: &Names<'_>, id: BoxId, object: Register) -> Opt
 
 fn function<'a>(names: &'a Names<'_>, id: BoxId) -> Function<'a, Instruction<'a>> {
     const ME: Register = 0;
-    let (program, def) = (names.program, &names.program.boxes[id]);
+    let program = names.program;
+    let def = &names.program.boxes[id];
     let mut instructions: Vec<_> = def.parent.and_then(|parent| call_of(names, parent, ME)).into_iter().collect();
     for member in program.boxes.members_of(id) {
         if let MemberKind::Function(initialiser) = member.kind
@@ -36,7 +37,8 @@ fn function<'a>(names: &'a Names<'_>, id: BoxId) -> Function<'a, Instruction<'a>
         }
     }
     instructions.push(Instruction::Ret { value: None });
-    let (params, blocks) = (Some(vec![Param::Register(ME)]), vec![Block { id: 0, instructions }]);
+    let params = Some(vec![Param::Register(ME)]);
+    let blocks = vec![Block { id: 0, instructions }];
     Function { name: name(names, id), params, metadata: None, hakoc: None, blocks }
 }
 

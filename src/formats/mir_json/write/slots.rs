@@ -45,7 +45,8 @@ pub(super) fn rename(blocks: &mut [Block<Instruction>], slots: &BTreeSet<Registe
 impl<'a, 'b> Renamer<'a, 'b> {
     fn new(blocks: &'b mut [Block<Instruction<'a>>], next_register: Register) -> Self {
         let places: FxHashMap<BlockNumber, Place> = blocks.iter().map(|block| block.id).zip(0..).collect();
-        let (mut predecessors, mut is_handler) = (vec![Vec::new(); blocks.len()], vec![false; blocks.len()]);
+        let mut predecessors = vec![Vec::new(); blocks.len()];
+        let mut is_handler = vec![false; blocks.len()];
         for (place, block) in blocks.iter().enumerate() {
             match block.instructions.last() {
                 Some(Instruction::Jump { target, hakoc }) => {
@@ -63,8 +64,15 @@ impl<'a, 'b> Renamer<'a, 'b> {
                 _ => {}
             }
         }
-        let (stored, at_start, undefined) = Default::default();
-        Self { blocks, next_register, predecessors, is_handler, stored, at_start, undefined }
+        Self {
+            blocks,
+            next_register,
+            predecessors,
+            is_handler,
+            stored: Default::default(),
+            at_start: Default::default(),
+            undefined: Default::default(),
+        }
     }
 
     fn rename_block(&mut self, place: Place, slots: &BTreeSet<Register>) {

@@ -99,7 +99,8 @@ impl Types {
         let direct = function.hakoc.as_ref().filter(|extension| !extension.me);
         let signature = self.signature(&function.name);
         signature.method = direct.map(|extension| extension.name.to_string());
-        (signature.result, signature.params) = (Some(result), params);
+        signature.result = Some(result);
+        signature.params = params;
         Registers(self.first..self.found.len() as NodeId)
     }
 
@@ -157,7 +158,8 @@ impl Types {
                 self.signature(name).calls.push((start..start + call.args.len(), to));
             }
             Some(Callee::Method { name, receiver: Some(receiver), .. }) => {
-                let (on_string, receiver) = (self.add_indirect(name), self.node(*receiver));
+                let on_string = self.add_indirect(name);
+                let receiver = self.node(*receiver);
                 self.rules.extend(to.map(|to| (receiver, Rule::Method { to, on_string })));
             }
             _ => {
@@ -207,7 +209,8 @@ impl Types {
         // The rules that read a node form a list, in the order in which they were added.
         const END: u32 = u32::MAX;
         let rules = std::mem::take(&mut self.rules);
-        let (mut first_reader, mut next_reader) = (vec![END; self.found.len()], vec![END; rules.len()]);
+        let mut first_reader = vec![END; self.found.len()];
+        let mut next_reader = vec![END; rules.len()];
         for (index, &(node, _)) in rules.iter().enumerate().rev() {
             next_reader[index] = std::mem::replace(&mut first_reader[node as usize], index as u32);
         }

@@ -157,7 +157,8 @@ impl LoopWalk<'_, '_> {
     fn carrier(&mut self, by: Promoter, original: BindingId, flags: BindingFlags) -> Carrier {
         let carrier = self.cx.bindings.add(Binding { flags, ..self.cx.bindings[original] });
         let mut usage = Usage::UNUSED;
-        (usage.declared, usage.last_read) = (self.region.start, Tick(u32::MAX));
+        usage.declared = self.region.start;
+        usage.last_read = Tick(u32::MAX);
         self.cx.function.usage.push(usage);
         let key = self.latest_carrier(original).replace(carrier).unwrap_or(original);
         self.out.promotions.record(key, carrier);
@@ -218,7 +219,8 @@ impl LoopWalk<'_, '_> {
     /// A run of one new instruction.
     pub(super) fn emit(&mut self, op: Op, operands: &[Operand], target: Option<BindingId>, pos: Pos) -> List<Inst> {
         let function = &mut *self.cx.function;
-        let (start, operands) = (function.insts.len(), Operands::new(operands.iter().copied(), &mut function.spilled));
+        let start = function.insts.len();
+        let operands = Operands::new(operands.iter().copied(), &mut function.spilled);
         function.push(op, operands, target, pos);
         List::new(start..start + 1)
     }

@@ -43,7 +43,8 @@ impl CharSet {
 
     /// The members as text, in a buffer.
     pub fn spell(self, buffer: &mut [u8; 128]) -> &str {
-        let (mut members, len) = (self.0, self.0.count_ones() as usize);
+        let mut members = self.0;
+        let len = self.0.count_ones() as usize;
         for character in &mut buffer[..len] {
             *character = members.trailing_zeros() as u8;
             members &= members - 1;
@@ -205,7 +206,7 @@ impl LoopWalk<'_, '_> {
             ConditionKind::Test(..) => {
                 let (character, Comparison { op, right, stands_alone }) =
                     self.comparison_of(condition, |binding| self.is_character(binding))?;
-                let (Some(ConstantKind::String(literal)), true) = (self.constant(right), stands_alone) else {
+                let Some(ConstantKind::String(literal)) = self.constant(right).filter(|_| stands_alone) else {
                     return Err(Reason::NotALiteral);
                 };
                 let uses_order = !matches!(op, CompareOp::Eq | CompareOp::Ne);

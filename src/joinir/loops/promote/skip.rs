@@ -41,7 +41,8 @@ impl LoopWalk<'_, '_> {
     fn emit_skip(&mut self) -> Option<List<Inst>> {
         let repeated = self.cx.function.loops[self.id];
         let trip = self.idle_trip(repeated.body)?;
-        let (index, (scanned, set)) = (trip.index?, trip.idle?);
+        let index = trip.index?;
+        let (scanned, set) = trip.idle?;
         if trip.untested.is_some() || trip.cursor.is_some_and(|cursor| cursor != scanned) {
             return None;
         }
@@ -84,12 +85,14 @@ impl LoopWalk<'_, '_> {
     /// Whether a block is `index = index + 1` and then the next trip.
     fn ends_trip(&self, block: Block, is_last: bool, trip: &Trip) -> bool {
         let function = &*self.cx.function;
-        let (([Node::Run(run), Node::Continue], _) | ([Node::Run(run)], true)) = (&function.nodes[block], is_last)
-        else {
-            return false;
+        let run = match function.nodes[block] {
+            [Node::Run(run), Node::Continue] => run,
+            [Node::Run(run)] if is_last => run,
+            _ => return false,
         };
-        let (Some(step), Some(index), 1) = (run.ids().next(), trip.index, run.len()) else { return false };
-        function.target(step) == Some(index)
+        let (Some(step), Some(index)) = (run.ids().next(), trip.index) else { return false };
+        run.len() == 1
+            && function.target(step) == Some(index)
             && function.addends(step) == Some([index.into(), Constant::small_int(1).into()])
     }
 
@@ -149,7 +152,10 @@ impl LoopWalk<'_, '_> {
     fn limit(&mut self, header: Condition, index: BindingId, scanned: Cursor) -> Option<Operand> {
         let unbounded = Constant::int(i64::MAX, self.cx.symbols).into();
         let function = &*self.cx.function;
-        let (ConditionKind::Test(setup, value, _), false) = (header.kind, header.negated) else { return None };
+        let ConditionKind::Test(setup, value, _) = header.kind else { return None };
+        if header.negated {
+            return None;
+        }
         if value == Constant::TRUE.into() && setup.is_empty() {
             return Some(unbounded);
         }

@@ -27,7 +27,8 @@ impl Builder<'_> {
 
     /// The value of anything but a leaf. Goes down to the first operand of a chain, then applies its links in turn.
     fn chain(&mut self, expr: ExprId) -> Operand {
-        let (base, mut link) = (self.open.chain.len(), expr);
+        let base = self.open.chain.len();
+        let mut link = expr;
         let mut value = loop {
             let Some(left) = self.ast.exprs[link].chained() else {
                 let first = self.unchained(link, base);
@@ -212,7 +213,8 @@ impl Builder<'_> {
         captures.sort_unstable();
         captures.dedup();
 
-        let (base, first_capture) = (self.open.operands.len(), self.open.captures.len());
+        let base = self.open.operands.len();
+        let first_capture = self.open.captures.len();
         for &binding in &captures {
             let value = self.read(binding, pos);
             self.open.operands.push(value);

@@ -43,7 +43,9 @@ impl BuildBuffers {
         self.queue.clear();
         self.queue.push((root, List::EMPTY));
         self.captures.clear();
-        (self.built, self.clock, self.variable_names) = (0, Tick(1), None);
+        self.built = 0;
+        self.clock = Tick(1);
+        self.variable_names = None;
         out.usage.start(bindings);
     }
 
@@ -241,7 +243,8 @@ impl Builder<'_> {
     /// Emits an `If`. `arms` adds its arms with [`Self::arm`] and gives the block for when none holds.
     #[inline]
     fn conditional(&mut self, arms: impl FnOnce(&mut Self) -> Block) {
-        let (region, base) = (self.open_region(), self.open.arms.len());
+        let region = self.open_region();
+        let base = self.open.arms.len();
         let otherwise = arms(self);
         let arms = List::take(&mut self.out.arms, &mut self.open.arms, base);
         let region = self.close_region(region);
@@ -340,7 +343,8 @@ impl Builder<'_> {
             self.store(binding, value, pos);
         }
         let usage = &mut self.out.usage[binding];
-        (usage.declared, usage.initial) = (self.open.clock, value.as_constant());
+        usage.declared = self.open.clock;
+        usage.initial = value.as_constant();
         usage.declared_by = Some(nth(self.out.insts.len() - 1));
     }
 

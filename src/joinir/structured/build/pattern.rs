@@ -11,7 +11,8 @@ impl Builder<'_> {
     pub(super) fn match_value(&mut self, subject: ExprId, arms: &[Arm], pos: Pos) -> Operand {
         self.require_exhaustive(arms, pos);
         let subject = self.value(subject);
-        let (result, first_local) = (self.temporary(Constant::NULL, pos), self.locals.next);
+        let result = self.temporary(Constant::NULL, pos);
+        let first_local = self.locals.next;
         for arm in arms {
             self.declare_ahead(arm);
         }
@@ -61,7 +62,8 @@ impl Builder<'_> {
     }
 
     fn arm_condition(&mut self, arm: &Arm, subject: Operand) -> Condition {
-        let (base, is_declared) = (self.open.conditions.len(), self.varies(arm));
+        let base = self.open.conditions.len();
+        let is_declared = self.varies(arm);
         for &pattern in &self.ast.patterns[arm.patterns] {
             let alternative = self.open.conditions.len();
             let test = self.pattern_test(pattern, subject);
@@ -92,7 +94,8 @@ impl Builder<'_> {
             PatternKind::Array { has_rest } => (known::ARRAY_PATTERN, has_rest, None),
             PatternKind::Map { keys, has_rest } => (known::MAP_PATTERN, has_rest, Some(keys)),
         };
-        let (base, pos) = (self.open.conditions.len(), pattern.pos);
+        let base = self.open.conditions.len();
+        let pos = pattern.pos;
         self.require_once(Need::Type, type_name, pos);
         let is_collection = self.holds(Op::IsType(type_name), Operands::one(subject), pos);
         let (setup, has_length) = self.block_with(|builder| {
@@ -130,7 +133,8 @@ impl Builder<'_> {
             };
             // What a payload is depends on what the pattern means, which is found by its position.
             let at = if matches!(part, Op::Payload(_)) { pattern.pos } else { pos };
-            let (binding, value) = (self.variable(name), self.emit(part, operands, at));
+            let binding = self.variable(name);
+            let value = self.emit(part, operands, at);
             if is_declared { self.assign(binding, value, pos) } else { self.declare(binding, value, pos) }
         }
     }

@@ -145,7 +145,8 @@ impl Builder<'_> {
         body: &mut dyn FnMut(&mut Self),
         handler: &mut dyn FnMut(&mut Self, Operand),
     ) -> Enclosing {
-        let (region, first_local) = (self.open_region(), self.locals.next);
+        let region = self.open_region();
+        let first_local = self.locals.next;
         self.open.enclosing.push(enclosing);
         let body = self.block(|builder| {
             body(builder);
@@ -157,7 +158,8 @@ impl Builder<'_> {
             builder.release(first_local);
             handler(builder, failure);
         });
-        let (has_cleanup, region) = (matches!(enclosing, Enclosing::Cleanup { .. }), self.close_region(region));
+        let has_cleanup = matches!(enclosing, Enclosing::Cleanup { .. });
+        let region = self.close_region(region);
         let id = self.out.tries.alloc(Try { body, handler, has_cleanup, region });
         self.node(Node::Try(id));
         if has_cleanup {

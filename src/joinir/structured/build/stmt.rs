@@ -18,7 +18,8 @@ impl Builder<'_> {
 
     #[inline]
     pub(super) fn scope(&mut self, stmts: &[Stmt]) {
-        let (first_local, first_node) = (self.locals.next, self.open.nodes.len());
+        let first_local = self.locals.next;
+        let first_node = self.open.nodes.len();
         self.unreleased(stmts);
         self.end_scope(first_local, first_node);
     }
@@ -103,7 +104,8 @@ impl Builder<'_> {
     #[inline(never)]
     fn update(&mut self, operation: ExprId) {
         let Expr::Binary(op, target, value) = self.ast.exprs[operation] else { unreachable!("an update is binary") };
-        let (base, pos) = (self.open.operands.len(), self.ast.pos(target));
+        let base = self.open.operands.len();
+        let pos = self.ast.pos(target);
         let (read, write) = self.push_place(target);
         let parts = Operands::new(self.open.operands[base..].iter().copied(), &mut self.out.spilled);
         let old = self.emit(read, parts, pos);
@@ -170,8 +172,10 @@ impl Builder<'_> {
     /// The bounds are read once, and the step comes before each `continue` and at the end of the body.
     #[inline(never)]
     fn range_loop(&mut self, name: NameId, start: ExprId, end: ExprId, body: ast::Block) {
-        let (index, pos) = (self.variable(name), self.ast.names[name].pos);
-        let (first, limit) = (self.bound(start), self.bound(end));
+        let index = self.variable(name);
+        let pos = self.ast.names[name].pos;
+        let first = self.bound(start);
+        let limit = self.bound(end);
         let limit = self.temporary(limit, pos);
         self.initialise(index, first, pos);
         self.out.usage[index].initial = None;
@@ -201,7 +205,8 @@ impl Builder<'_> {
         condition: impl FnOnce(&mut Self) -> Condition,
         body: ast::Block,
     ) {
-        let (region, first_local) = (self.open_region(), self.locals.next);
+        let region = self.open_region();
+        let first_local = self.locals.next;
         let outer_loop = self.outermost_loop;
         self.outermost_loop.get_or_insert(self.out.insts.len() as u32);
         let outer_scans = std::mem::take(&mut self.scans);
@@ -223,8 +228,15 @@ impl Builder<'_> {
         }
         self.outermost_loop = outer_loop;
         let scans = std::mem::replace(&mut self.scans, outer_scans);
-        let (entry, release) = (List::EMPTY, List::EMPTY);
-        let id = self.out.loops.alloc(Loop { pos, entry, release, condition, body, region, scans });
+        let id = self.out.loops.alloc(Loop {
+            pos,
+            entry: List::EMPTY,
+            release: List::EMPTY,
+            condition,
+            body,
+            region,
+            scans,
+        });
         self.node(Node::Loop(id));
         // The same instruction serves after the loop and between its trips.
         self.out.loops[id].release = self.release(first_local);
