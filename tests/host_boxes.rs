@@ -182,6 +182,26 @@ fn the_rust_value_drops_when_the_program_lets_go() {
 }
 
 #[test]
+fn a_variable_holds_a_host_box_to_the_end_of_its_scope_and_no_longer() {
+    prints(
+        r#"function guarded(n) {
+            local lock = new Db("lock")
+            Db.open()
+            return dropped().length() - 2 * n
+        }
+        local during = 0, after = 0
+        loop i in 0..20 {
+            during += guarded(i)
+            after += dropped().length() - 2 * i
+        }
+        local last = new Db("last")
+        last = null
+        print([during, after, dropped().pop()])"#,
+        &["[20, 40, last]"],
+    );
+}
+
+#[test]
 fn cycles_are_freed_at_the_latest_with_the_vm() {
     let program = compile(
         r#"function in_the_heap() { local a = [new Db("heap")]  a.push(a) }

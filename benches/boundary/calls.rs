@@ -34,7 +34,14 @@ function callback(n) return iterate(n, function(x) return x + 1 end) end
 const LOOPS: [&str; 6] =
     ["host_function", "host_string", "host_method", "host_property", "host_constructor", "callback"];
 
+/// It has a `Drop`, as most boxes do, so the VM looks for dead ones before each call of the host.
 struct Counter(i64);
+
+impl Drop for Counter {
+    fn drop(&mut self) {
+        std::hint::black_box(self.0);
+    }
+}
 
 impl HostBox for Counter {
     const NAME: &str = "Counter";

@@ -3,6 +3,20 @@
 //! A scheduler that packs work onto few cores, as those of virtual machines may, can leave a new thread beside
 //! its parent for longer than a whole compilation takes.
 
+use std::{io, thread};
+
+/// Starts a thread that keeps off this one's core, as suits one that is woken again and again.
+pub(crate) fn spawn_elsewhere(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let home = Home::here();
+    thread::Builder::new().name(name.to_owned()).spawn(move || {
+        home.keep_away();
+        work();
+    })?;
+    // The new thread may be waiting for this core, only to leave it.
+    thread::yield_now();
+    Ok(())
+}
+
 /// The core that the spawning thread runs on.
 #[derive(Clone, Copy)]
 pub(crate) struct Home(#[cfg(target_os = "linux")] usize);
@@ -25,8 +39,7 @@ impl Home {
         let _ = sched_setaffinity(None, &target).and_then(|()| sched_setaffinity(None, &allowed));
     }
 
-    /// Keeps the calling thread off this core, as suits one that the thread there wakes again and again.
-    pub fn keep_away(self) {
+    fn keep_away(self) {
         if let Ok(mut allowed) = rustix::thread::sched_getaffinity(None) {
             allowed.unset(self.0);
             let _ = rustix::thread::sched_setaffinity(None, &allowed);
@@ -42,5 +55,5 @@ impl Home {
 
     pub fn move_away(self, _nth: usize) {}
 
-    pub fn keep_away(self) {}
+    fn keep_away(self) {}
 }

@@ -18,7 +18,8 @@ pub fn split_gap(gap: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// Whether what is typed at the end of a gap belongs to a comment.
 pub fn ends_in_comment(gap: &str) -> bool {
-    let (mut last, mut is_open) = ("", false);
+    let mut last = "";
+    let mut is_open = false;
     for (space, comment) in split_gap(gap) {
         is_open = space.is_empty() && !last.is_empty() && block_text(last).is_none();
         last = comment;

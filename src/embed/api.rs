@@ -87,6 +87,7 @@ pub struct BoxType<'h, T> {
 pub(super) struct Definition<'h> {
     pub name: &'static str,
     pub rust_type: TypeId,
+    pub has_drop: bool,
     pub constructor: Function<'h>,
     pub members: Vec<Member<'h>>,
     pub static_methods: Vec<Member<'h>>,
@@ -99,6 +100,7 @@ impl<T: HostBox> Default for BoxType<'_, T> {
         let definition = Definition {
             name: T::NAME,
             rust_type: TypeId::of::<T>(),
+            has_drop: std::mem::needs_drop::<T>(),
             constructor: Box::new(|_, _| fail!("the host's `{}` has no constructor", T::NAME)),
             members: Vec::new(),
             static_methods: Vec::new(),
@@ -116,14 +118,14 @@ impl<'h, T: HostBox> BoxType<'h, T> {
     /// Sets what `new` does.
     #[must_use]
     pub fn constructor<Shape>(mut self, function: impl HostFunction<'h, Shape>) -> Self {
-        self.definition.constructor = after_sweep(function.erase(format!("new {}", T::NAME)));
+        self.definition.constructor = function.erase(format!("new {}", T::NAME));
         self
     }
 
     /// Adds a method that is called on the box's name, as in `Db.open()`.
     #[must_use]
     pub fn static_method<Shape>(mut self, name: &str, function: impl HostFunction<'h, Shape>) -> Self {
-        let function = after_sweep(function.erase(format!("{}.{name}", T::NAME)));
+        let function = function.erase(format!("{}.{name}", T::NAME));
         let method: Function = Box::new(move |scope, args| function(scope, &args[1..]));
         self.definition.static_methods.push((HostMember::Method, name.to_owned(), method));
         self
@@ -152,15 +154,6 @@ impl<'h, T: HostBox> BoxType<'h, T> {
         self.definition.members.push((sort, name.to_owned(), method.erase(format!("{}.{name}", T::NAME))));
         self
     }
-}
-
-/// A new box may need what an old one holds, such as a lock, so those that only dead registers keep go first.
-fn after_sweep(function: Function<'_>) -> Function<'_> {
-    Box::new(move |scope, args| {
-        scope.cx.heap.release_stale();
-        scope.bridge.handles.release_dropped();
-        function(scope, args)
-    })
 }
 
 impl fmt::Debug for HostApi<'_> {

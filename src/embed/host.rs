@@ -64,7 +64,8 @@ impl<'h> Surroundings<'h> {
         for (name, function) in api.functions {
             self.bind(name, function);
         }
-        for Definition { name, rust_type, constructor, members, static_methods } in api.boxes {
+        for Definition { name, rust_type, has_drop, constructor, members, static_methods } in api.boxes {
+            runtime.host_sees_deaths.update(|sees| sees || has_drop);
             self.bind(name.to_owned(), constructor);
             let mut host_type = |members: Vec<Member<'h>>, is_static| {
                 let number = |(sort, name, function): Member<'h>| ((sort, runtime.intern(&name)), self.add(function));
@@ -142,6 +143,11 @@ impl Host for Surroundings<'_> {
     fn call(&self, cx: Context, binding: u32, args: &[Val]) -> Outcome<Val> {
         // The host may write to the same place as the program.
         self.flush()?;
+        // The function may need what a dead box holds, such as a lock.
+        if cx.host_sees_deaths.get() {
+            cx.heap.release_stale();
+            self.bridge.handles.release_dropped();
+        }
         let (scope, function) = (Scope::new(cx, &self.bridge, true), &self.functions[binding as usize]);
         let outcome =
             catch_unwind(AssertUnwindSafe(|| function(&scope, args))).map_err(|panic| self.postpone(panic))?;

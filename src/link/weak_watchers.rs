@@ -28,12 +28,13 @@ struct CallGraph<'a> {
 }
 
 impl<'a> Function<'a> {
-    /// The function as a back end has to run it: with its notes as instructions, if a weak reference may be looked
-    /// at while it runs. Those go into `buffer`.
-    pub(crate) fn with_lifetimes(self, buffer: &'a mut GraphPools<Terminator>) -> Self {
+    /// The function as a back end has to run it: with its notes as instructions, if the host can tell when a value
+    /// dies, or a weak reference may be looked at while it runs. Those go into `buffer`.
+    pub(crate) fn with_lifetimes(self, host_sees_deaths: bool, buffer: &'a mut GraphPools<Terminator>) -> Self {
         let program = self.program;
         let watchers = || program.weak_watchers.get_or_init(|| find(program));
-        if !program.makes_weak || !watchers()[index_of(self.id)] {
+        let is_watched = host_sees_deaths || (program.makes_weak && watchers()[index_of(self.id)]);
+        if !is_watched {
             return self;
         }
         *buffer = self.graph().with_notes();

@@ -8,25 +8,13 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::FunctionBuilderContext;
 
-use super::lower::{Attachments, lower, lower_detour};
-use super::machine::Addresses;
-use crate::base::cores::Home;
-use crate::link::FunctionId;
-use crate::optimize::ir::{Cfg, Graph};
-use crate::optimize::{Hoisting, optimize};
+use super::lower::{Attachments, Job, lower, lower_detour};
+use crate::base::cores::spawn_elsewhere;
+use crate::optimize::ir::Cfg;
+use crate::optimize::optimize;
 
 /// Entering code from the interpreter takes as long as interpreting about this many of its instructions.
 const SLIGHT: usize = 30;
-
-pub(super) struct Job {
-    pub graph: Graph,
-    pub hoisting: Hoisting,
-    pub addresses: Addresses,
-    /// The address of the code's count of misses.
-    pub misses: usize,
-    /// The unit's function, if the code is to take samples.
-    pub sampled_function: Option<FunctionId>,
-}
 
 pub(super) struct Output {
     pub code: Vec<u8>,
@@ -81,9 +69,10 @@ impl Compiler {
         let detour = code.len().next_multiple_of(self.isa.function_alignment().preferred as usize);
         code.resize(detour, 0);
         code.extend(&self.detour);
-        let (graph, cfg) = (&job.graph, Cfg::of(&job.graph));
-        let (makes_calls, has_loop) =
-            (graph.makes_calls(&cfg.order), cfg.order.iter().any(|&block| cfg.latches(block).next().is_some()));
+        let graph = &job.graph;
+        let cfg = Cfg::of(&job.graph);
+        let makes_calls = graph.makes_calls(&cfg.order);
+        let has_loop = cfg.order.iter().any(|&block| cfg.is_loop_header(block));
         let is_slight = !makes_calls && !has_loop && graph.ops_of(&cfg.order).count() <= SLIGHT;
         Some(Output { code, detour, attachments, makes_calls, is_slight })
     }
@@ -107,9 +96,9 @@ pub(super) struct Worker {
 
 impl Worker {
     pub fn start() -> Option<Self> {
-        let ((jobs, waiting), (finished, outputs), home) = (channel::<Job>(), channel(), Home::here());
+        let (jobs, waiting) = channel::<Job>();
+        let (finished, outputs) = channel();
         let work = move || {
-            home.keep_away();
             let mut compiler = Compiler::new();
             for mut job in waiting {
                 if finished.send(compiler.as_mut().and_then(|compiler| compiler.compile(&mut job, |_| {}))).is_err() {
@@ -117,9 +106,7 @@ impl Worker {
                 }
             }
         };
-        std::thread::Builder::new().name("hakoc native".to_owned()).spawn(work).ok()?;
-        // The new thread may be waiting for this core, only to leave it.
-        std::thread::yield_now();
+        spawn_elsewhere("hakoc native", work).ok()?;
         Some(Self { jobs, outputs })
     }
 

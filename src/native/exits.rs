@@ -15,7 +15,7 @@ use crate::runtime::layout::Words;
 use crate::runtime::{Context, Outcome, Val};
 use crate::vm::{FrameLayout, Running};
 
-pub(super) struct Exit {
+pub(super) struct ExitMap {
     /// The address of the [`Machine`].
     pub machine: usize,
     /// The address of its code's [`Misses`].
@@ -49,14 +49,16 @@ pub(super) struct Misses {
 ///
 /// # Safety
 /// The code must be at this exit, and have stored its words in its record.
-pub(super) unsafe extern "C" fn exit(exit: &Exit, record: NonNull<Record>, caller: NonNull<Record>) -> u64 {
+pub(super) unsafe extern "C" fn exit(exit: &ExitMap, record: NonNull<Record>, caller: NonNull<Record>) -> u64 {
     // SAFETY: as the caller vouches. The machine and the counts outlive the code.
     unsafe {
         let machine: &Machine = &*std::ptr::with_exposed_provenance(exit.machine);
         let values = exit.take_values(record);
         let failure = machine.take_failure();
         if exit.frames.is_empty() || failure.as_ref().is_some_and(|failure| !failure.runs_handlers()) {
-            failure.into_iter().for_each(|failure| machine.fail(failure));
+            if let Some(failure) = failure {
+                machine.fail(failure);
+            }
             return FAILED;
         }
         let is_outermost = caller.as_ref().site.is_none();
@@ -76,7 +78,7 @@ pub(super) unsafe extern "C" fn exit(exit: &Exit, record: NonNull<Record>, calle
     }
 }
 
-impl Exit {
+impl ExitMap {
     /// # Safety
     /// As for [`exit`].
     unsafe fn take_values(&self, record: NonNull<Record>) -> Vec<Val> {

@@ -27,6 +27,14 @@ pub(super) const WITH_WORKER: Thresholds = Thresholds { patience: 47, warm: 1_50
 /// The program waits for the compiler, so a function must first have taken about as long as compiling it will.
 pub(super) const WITHOUT_WORKER: Thresholds = Thresholds { warm: 40_000, misses: 200, ..WITH_WORKER };
 
+/// Starting the back end costs a run about a millisecond, which the many short runs of a large program would not get
+/// back. Such a program waits in proportion to the time that it took to compile, so a long run loses little by it.
+pub(super) fn before_start(functions: usize) -> Thresholds {
+    const WAIT_PER_FUNCTION: usize = 64;
+    let warm = (WITH_WORKER.warm as usize).max(WAIT_PER_FUNCTION * functions).min(WITHOUT_WORKER.warm as usize);
+    Thresholds { warm: warm as u32, ..WITH_WORKER }
+}
+
 pub(super) struct Heat {
     pub thresholds: Thresholds,
     functions: FxHashMap<FunctionId, Counts>,
@@ -50,8 +58,8 @@ impl Heat {
 
     /// Counts a look at a function, and says whether there is a spell.
     pub fn look_at(&mut self, function: FunctionId) -> bool {
-        let (Thresholds { patience, warm, hot, .. }, counts) =
-            (self.thresholds, self.functions.entry(function).or_default());
+        let Thresholds { patience, warm, hot, .. } = self.thresholds;
+        let counts = self.functions.entry(function).or_default();
         counts.total = counts.total.saturating_add(patience + 1);
         self.spell = if counts.total >= warm { 2 * hot } else { self.spell.saturating_sub(patience + 1) };
         self.spell > 0
@@ -64,7 +72,8 @@ impl Heat {
         Unit { function, header }: Unit,
         is_wanted: impl Fn(&Unit) -> bool,
     ) -> Option<Unit> {
-        let (Thresholds { patience, warm, hot, .. }, counts) = (self.thresholds, self.functions.get_mut(&function)?);
+        let Thresholds { patience, warm, hot, .. } = self.thresholds;
+        let counts = self.functions.get_mut(&function)?;
         let body = code.observed(function)?;
         let calls = code.count(body.range().start);
         counts.observed = counts.observed.saturating_add(patience + 1);
@@ -74,8 +83,8 @@ impl Heat {
             return None;
         }
         // Of a function's first call, only the part before its hot loop has run.
-        let (whole, has_returned) =
-            (Unit { function, header: Header::ENTRY }, calls > u32::from(header != Header::ENTRY));
+        let whole = Unit { function, header: Header::ENTRY };
+        let has_returned = calls > u32::from(header != Header::ENTRY);
         if has_returned && is_wanted(&whole) {
             return Some(whole);
         }
@@ -84,7 +93,8 @@ impl Heat {
         }
         counts.trips = 0;
         // A loop around this one that has made some trips will soon make the next, and takes this one in.
-        let (start, flow) = (body.tick(header)?, Flow::of(code, function));
+        let start = body.tick(header)?;
+        let flow = Flow::of(code, function);
         let around = flow.iter().flat_map(|flow| flow.loops_around(start)).filter(|own| code.count(own.start) >= 4);
         let headers = around.filter_map(|own| Some(code.tick_at(own.start)?.1)).chain([header]);
         headers.map(|header| Unit { function, header }).find(is_wanted)

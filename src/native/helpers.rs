@@ -6,7 +6,7 @@
 
 use std::ptr::NonNull;
 
-use super::machine::Machine;
+use super::machine::{Machine, interpret};
 use super::record::{FAILED, Record};
 use crate::base::{BinaryOp, CompareOp, nth};
 use crate::link::Builtin;
@@ -45,7 +45,8 @@ unsafe fn attempt(
 ) -> u64 {
     // SAFETY: as the caller vouches.
     unsafe {
-        let (runtime, args) = (&*machine.runtime, &*Record::args(record, operands));
+        let runtime = &*machine.runtime;
+        let args = &*Record::args(record, operands);
         match common(runtime, args) {
             Some(result) => Record::give(record, Some(result)),
             None => attempt_in_full(machine, record, args, full),
@@ -101,7 +102,8 @@ attempts! {
 unsafe extern "C" fn skip(machine: &Machine, record: NonNull<Record>, table: u64) -> u64 {
     // SAFETY: the module's contract. The table is part of the bytecode, which outlives the machine.
     unsafe {
-        let (args, table) = (&*Record::args(record, 4), &*std::ptr::with_exposed_provenance(table as usize));
+        let args = &*Record::args(record, 4);
+        let table = &*std::ptr::with_exposed_provenance(table as usize);
         let end = probe::skip_set(&machine.runtime.meter, std::array::from_fn(|index| &args[index]), table);
         Record::give(record, Some(end.unwrap_or_else(|| args[0].clone())))
     }
@@ -140,10 +142,12 @@ pub(super) unsafe extern "C" fn perform(record: NonNull<Record>, _: u64) -> u64 
     // SAFETY: the module's contract. The operands are read anew after each step that may change them.
     unsafe {
         let site = record.as_ref().site.unwrap_unchecked().as_ref();
-        let (machine, args) = (site.machine(), || Record::args(record, site.args));
+        let machine = site.machine();
+        let args = || Record::args(record, site.args);
         let result = match machine.call_out(record, |running| running.perform(&site.operation, args())) {
             Some(Resolved::Function(function)) => {
-                let (entry, number) = (machine.entry(function), function.into_raw().into_u32().into());
+                let entry = machine.entry(function);
+                let number = function.into_raw().into_u32().into();
                 let code = if entry.params == site.args as u64 { entry.code } else { interpret };
                 return code(record, number);
             }
@@ -151,18 +155,6 @@ pub(super) unsafe extern "C" fn perform(record: NonNull<Record>, _: u64) -> u64 
             None => None,
         };
         args().fill(Val::NULL);
-        Record::give(record, result)
-    }
-}
-
-/// Stands in for the code of a function that has none.
-pub(super) unsafe extern "C" fn interpret(record: NonNull<Record>, function: u64) -> u64 {
-    // SAFETY: the module's contract.
-    unsafe {
-        let site = record.as_ref().site.unwrap_unchecked().as_ref();
-        let args = Record::args(record, site.args);
-        let result = site.machine().call_out(record, |running| running.hand_over(nth(function as usize), args));
-        args.fill(Val::NULL);
         Record::give(record, result)
     }
 }

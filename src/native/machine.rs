@@ -7,26 +7,26 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::NonNull;
 use std::rc::Rc;
 
-use super::helpers;
-use super::record::{BYTES_PER_CALL, Code, FAILED, Record};
-use crate::base::index_of;
+use super::record::{BYTES_PER_CALL, CompiledCall, FAILED, MachineCode, Record};
+use crate::base::{index_of, nth};
 use crate::link::FunctionId;
 use crate::optimize::{MAX_INLINE_DEPTH, MAX_REGISTERS};
 use crate::runtime::layout::{FreeList, MapOffsets, Words};
-use crate::runtime::{Failure, Outcome, Runtime, RuntimeErrorKind, STACK_RED_ZONE};
+use crate::runtime::{Failure, Outcome, Runtime, RuntimeErrorKind, STACK_RED_ZONE, Val};
 use crate::vm::Running;
 use crate::vm::bytecode::Reg;
 
 /// Compiled code leaves this much of the stack, so that the interpreter can take over without a new piece.
 const STACK_RESERVE: usize = STACK_RED_ZONE + (64 << 10);
-/// The most of the stack that it takes, and the least that is worth entering it for.
-const STACK_ROOM: (usize, usize) = (4 << 20, 1 << 10);
+const MAX_STACK_ROOM: usize = 4 << 20;
+/// With less, it is not worth entering.
+const MIN_STACK_ROOM: usize = 1 << 10;
 
 /// How to call a function.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Entry {
-    pub code: Code,
+    pub code: MachineCode,
     pub params: u64,
 }
 
@@ -47,7 +47,7 @@ pub(super) struct Machine {
     /// Compiled frames cannot be unwound, so a host's panic passes them as a failure.
     panic: Cell<Option<Box<dyn Any + Send>>>,
     /// The state of the generator that makes guards fail in tests.
-    dice: Cell<u64>,
+    random_state: Cell<u64>,
     /// The address of the detour, once there is code.
     pub detour: Cell<usize>,
     pub runtime: Rc<Runtime>,
@@ -66,12 +66,12 @@ pub(super) struct Addresses {
     pub free_list: FreeList,
     pub map: MapOffsets,
     /// Only if guards are to fail at random.
-    pub dice: Option<usize>,
+    pub random_state: Option<usize>,
 }
 
 impl Machine {
     pub fn new(runtime: Rc<Runtime>, seed: u64) -> Self {
-        let entry = |arity: u32| Cell::new(Entry { code: helpers::interpret, params: u64::from(arity) + 1 });
+        let entry = |arity: u32| Cell::new(Entry { code: interpret, params: u64::from(arity) + 1 });
         Self {
             entries: runtime.program().functions.values().map(|def| entry(def.arity)).collect(),
             stack_limit: Cell::new(0),
@@ -80,7 +80,7 @@ impl Machine {
             runs: RefCell::default(),
             failure: Cell::new(None),
             panic: Cell::new(None),
-            dice: Cell::new(seed),
+            random_state: Cell::new(seed),
             detour: Cell::new(0),
             runtime,
         }
@@ -98,7 +98,7 @@ impl Machine {
             detour: self.detour.as_ptr().expose_provenance(),
             map: self.runtime.heap.map_offsets(),
             free_list: self.runtime.heap.free_list(),
-            dice: fails_guards.then(|| self.dice.as_ptr().expose_provenance()),
+            random_state: fails_guards.then(|| self.random_state.as_ptr().expose_provenance()),
         }
     }
 
@@ -107,16 +107,16 @@ impl Machine {
     }
 
     /// Makes calls of a function go to this code, or without any to the interpreter.
-    pub fn set_code(&self, function: FunctionId, code: Option<Code>) {
-        self.entries[index_of(function)].update(|entry| Entry { code: code.unwrap_or(helpers::interpret), ..entry });
+    pub fn set_code(&self, function: FunctionId, code: Option<MachineCode>) {
+        self.entries[index_of(function)].update(|entry| Entry { code: code.unwrap_or(interpret), ..entry });
     }
 
-    /// How much of the stack compiled code may take from here on, if that is enough to start. Code without
+    /// How much of the stack compiled code may take from here on, if that is enough to start. MachineCode without
     /// calls needs only its own frame, for which there is always room.
     pub fn stack_room(&self, running: &Running, makes_calls: bool) -> Option<usize> {
         let left = stacker::remaining_stack()?;
         if self.runs.borrow().is_empty() {
-            let most = self.runtime.heap.limit().map_or(STACK_ROOM.0, |limit| STACK_ROOM.0.min(limit / 8));
+            let most = self.runtime.heap.limit().map_or(MAX_STACK_ROOM, |limit| MAX_STACK_ROOM.min(limit / 8));
             self.stack_floor.set(left.saturating_sub(most).max(STACK_RESERVE));
         }
         // The inlined calls of the last function that is checked take no stack, nor do those of a leaf that it calls.
@@ -125,20 +125,24 @@ impl Machine {
             return Some(0);
         }
         let room = left.checked_sub(self.stack_floor.get())?.min(calls.saturating_mul(BYTES_PER_CALL));
-        (room >= STACK_ROOM.1).then_some(room)
+        (room >= MIN_STACK_ROOM).then_some(room)
     }
 
     /// Runs code in the place of the interpreter's running frame, whose registers it takes.
     ///
     /// # Safety
     /// The code must be this machine's, compiled for the running `Tick` with these registers as its arguments.
-    pub unsafe fn enter(&self, running: &Running, code: Code, registers: &[Reg], room: usize) -> Outcome<()> {
+    pub unsafe fn enter(&self, running: &Running, code: MachineCode, registers: &[Reg], room: usize) -> Outcome<()> {
         #[repr(C)]
         struct Call(Record, [MaybeUninit<Words>; MAX_REGISTERS]);
 
         let mut call = Call(Record::of_interpreter(), [const { MaybeUninit::uninit() }; MAX_REGISTERS]);
         let mut places = call.1.iter_mut();
-        running.begin_run(registers, |value| _ = places.next().map(|place| place.write(Words::leak(value))))?;
+        running.begin_run(registers, |value| {
+            if let Some(place) = places.next() {
+                place.write(Words::leak(value));
+            }
+        })?;
         let record = NonNull::from(&mut call).cast::<Record>();
         let outer_limit = self.stack_limit.replace(record.addr().get().saturating_sub(room));
         let outer_running = self.running.replace(std::ptr::from_ref(running).cast());
@@ -218,5 +222,29 @@ impl Machine {
             unsafe { Record::chain(newest) }.flat_map(|(_, site)| site.calls.iter().rev().copied()).collect();
         calls.reverse();
         calls
+    }
+}
+
+impl CompiledCall {
+    /// # Safety
+    /// The site's code must be running.
+    pub unsafe fn machine(&self) -> &Machine {
+        // SAFETY: a machine outlives its code.
+        unsafe { &*std::ptr::with_exposed_provenance(self.machine) }
+    }
+}
+
+/// Stands in for the code of a function that has none.
+///
+/// # Safety
+/// Compiled code must call it with its own record, which has the site and the arguments.
+pub(super) unsafe extern "C" fn interpret(record: NonNull<Record>, function: u64) -> u64 {
+    // SAFETY: as the caller vouches.
+    unsafe {
+        let site = record.as_ref().site.unwrap_unchecked().as_ref();
+        let args = Record::args(record, site.args);
+        let result = site.machine().call_out(record, |running| running.hand_over(nth(function as usize), args));
+        args.fill(Val::NULL);
+        Record::give(record, result)
     }
 }

@@ -13,6 +13,7 @@ mod lower;
 mod machine;
 mod pages;
 mod record;
+mod system;
 mod tiering;
 
 pub(crate) use tiering::{Listing, Native, Settings};

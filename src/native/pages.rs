@@ -2,7 +2,7 @@
 
 use memmap2::{Mmap, MmapMut};
 
-use super::record::Code;
+use super::record::MachineCode;
 use crate::runtime::{Heap, Reservation};
 
 /// The usual size of a page, by which code is counted.
@@ -31,8 +31,8 @@ impl Pages {
 
     /// # Safety
     /// The bytes must be a function of that type. The result must not be called once the pages are gone.
-    pub unsafe fn code(&self) -> Code {
+    pub unsafe fn code(&self) -> MachineCode {
         // SAFETY: as the caller vouches.
-        unsafe { std::mem::transmute::<*const u8, Code>(self.memory.as_ptr()) }
+        unsafe { std::mem::transmute::<*const u8, MachineCode>(self.memory.as_ptr()) }
     }
 }

@@ -7,7 +7,6 @@
 use std::cell::Cell;
 use std::ptr::NonNull;
 
-use super::machine::Machine;
 use crate::runtime::Val;
 use crate::runtime::layout::Words;
 use crate::vm::bytecode::Operation;
@@ -19,14 +18,14 @@ pub(super) const FAILED: u64 = 0;
 pub(super) const BYTES_PER_CALL: usize = 64;
 
 /// Compiled code, or what stands in for it. It gets its caller's record and its own function's number.
-pub(super) type Code = unsafe extern "C" fn(NonNull<Record>, u64) -> u64;
+pub(super) type MachineCode = unsafe extern "C" fn(NonNull<Record>, u64) -> u64;
 
 #[repr(C)]
 pub(super) struct Record {
     /// That of the caller. The record through which the interpreter calls has none.
     pub parent: Option<NonNull<Record>>,
     /// The call that is being made.
-    pub site: Option<NonNull<Site>>,
+    pub site: Option<NonNull<CompiledCall>>,
     /// One more than the number of calls in the records before this, or 0 until that has been asked for.
     pub depth: Cell<usize>,
     pub result: u64,
@@ -35,22 +34,13 @@ pub(super) struct Record {
     pub args: [Words; 0],
 }
 
-pub(super) struct Site {
-    /// The address of the [`Machine`].
+pub(super) struct CompiledCall {
+    /// The address of the [`Machine`](super::machine::Machine).
     pub machine: usize,
     /// The instruction that each inlined call is at, the outermost first.
     pub calls: Vec<usize>,
     pub operation: Operation,
     pub args: usize,
-}
-
-impl Site {
-    /// # Safety
-    /// The site's code must be running.
-    pub unsafe fn machine(&self) -> &Machine {
-        // SAFETY: a machine outlives its code.
-        unsafe { &*std::ptr::with_exposed_provenance(self.machine) }
-    }
 }
 
 impl Record {
@@ -82,7 +72,7 @@ impl Record {
     ///
     /// # Safety
     /// The calls must stay under way while the result is in use.
-    pub unsafe fn chain<'a>(record: NonNull<Self>) -> impl Iterator<Item = (&'a Self, &'a Site)> + Clone {
+    pub unsafe fn chain<'a>(record: NonNull<Self>) -> impl Iterator<Item = (&'a Self, &'a CompiledCall)> + Clone {
         // SAFETY: the records of callers are live, and their code keeps their sites.
         let records = std::iter::successors(Some(record), |record| unsafe { record.as_ref().parent });
         // SAFETY: as above.
@@ -95,7 +85,8 @@ impl Record {
     /// As for [`Self::chain`].
     pub unsafe fn calls(record: NonNull<Self>) -> usize {
         // SAFETY: as the caller vouches.
-        let (chain, mut total) = (unsafe { Self::chain(record) }, 0);
+        let chain = unsafe { Self::chain(record) };
+        let mut total = 0;
         for (record, site) in chain.clone() {
             total += site.calls.len();
             if let Some(before) = record.depth.get().checked_sub(1) {

@@ -8,13 +8,14 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::compiler::{Compiler, Job, Output, Worker};
+use super::compiler::{Compiler, Output, Worker};
 use super::exits::Misses;
-use super::heat::{EAGER, Heat, WITH_WORKER, WITHOUT_WORKER};
-use super::lower::Attachments;
+use super::heat::{EAGER, Heat, WITH_WORKER, WITHOUT_WORKER, before_start};
+use super::lower::{Attachments, Job};
 use super::machine::Machine;
 use super::pages::Pages;
-use super::record::Code;
+use super::record::MachineCode;
+use super::system::{has_headroom, is_memory_limited};
 use crate::link::FunctionId;
 use crate::optimize::{Facts, Flow, Hoisting, Literals, Unit, build, print};
 use crate::runtime::{Measure, Outcome, Runtime};
@@ -26,8 +27,6 @@ const MAX_GUESSING_VERSIONS: u32 = 9;
 /// Between two looks at a function whose code is too slight to enter from the interpreter.
 const SLIGHT_PATIENCE: u32 = 10_000;
 const COMPILER_STACK: usize = 1 << 20;
-/// Bytecode and Cranelift take memory that cannot be refused, so the tier ends where the system has less than this.
-const HEADROOM: usize = 32 << 20;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Settings {
@@ -81,7 +80,7 @@ struct History {
 
 #[derive(Clone)]
 struct Compiled {
-    code: Code,
+    code: MachineCode,
     version: Rc<Version>,
     makes_calls: bool,
     is_slight: bool,
@@ -102,7 +101,8 @@ struct Pending {
 
 impl Native {
     pub fn new(runtime: Rc<Runtime>, settings: Settings) -> Self {
-        let heat = RefCell::new(Heat::new(if settings.is_eager { EAGER } else { WITH_WORKER }));
+        let first = if settings.is_eager { EAGER } else { before_start(runtime.program().functions.len()) };
+        let heat = RefCell::new(Heat::new(first));
         let (state, listings, machine) = Default::default();
         Self { settings, heat, state, listings, machine, runtime }
     }
@@ -114,7 +114,8 @@ impl Native {
 
     /// Lets a `Tick` without code pass, with or without feedback. It may have something compiled first.
     fn warm_up(&self, running: &Running, unit: Unit) -> Outcome<u32> {
-        let (mut heat, mut state) = (self.heat.borrow_mut(), self.state.borrow_mut());
+        let mut heat = self.heat.borrow_mut();
+        let mut state = self.state.borrow_mut();
         let mut is_spell = heat.look_at(unit.function);
         if is_spell && state.backend.is_none() {
             // The worker gets ready while the first feedback is collected.
@@ -148,7 +149,8 @@ impl Native {
     /// This may be deep in a recursion, with little stack left.
     fn compile(&self, running: &Running, unit: Unit) {
         if !has_headroom() {
-            return self.state.borrow_mut().backend = Some(Backend::Missing);
+            self.state.borrow_mut().backend = Some(Backend::Missing);
+            return;
         }
         stacker::maybe_grow(COMPILER_STACK, COMPILER_STACK, || self.compile_here(running, unit));
     }
@@ -164,7 +166,10 @@ impl Native {
             Facts { runtime: &self.runtime, code: &running.code(), states_change, trusts_feedback, first_position },
             unit,
         );
-        let Some(built) = built else { return history.is_refused = true };
+        let Some(built) = built else {
+            history.is_refused = true;
+            return;
+        };
         running.add_positions(built.positions);
 
         let misses = Misses { unit, count: Cell::new(0), hoisted: Cell::new(0) };
@@ -210,6 +215,9 @@ impl Native {
         if !has_headroom() {
             return Backend::Missing;
         }
+        if !self.settings.is_eager {
+            heat.thresholds = WITH_WORKER;
+        }
         let stays_here = self.settings.is_eager || self.settings.keeps_listings;
         let has_cores = || std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
         if !stays_here {
@@ -232,16 +240,21 @@ impl Native {
     }
 
     fn install(&self, state: &mut State, version: Rc<Version>, output: Option<Output>) {
-        let (heap, unit) = (&self.runtime.heap, version.misses.unit);
+        let heap = &self.runtime.heap;
+        let unit = version.misses.unit;
         let history = state.units.entry(unit).or_default();
         // Code must leave a program nearly all of its memory.
         let fits = |output: &Output| {
             heap.limit().is_none_or(|limit| state.code_bytes + Pages::bytes_for(&output.code) <= limit / 16)
         };
-        let Some(output) = output.filter(fits) else { return history.is_refused = true };
+        let Some(output) = output.filter(fits) else {
+            history.is_refused = true;
+            return;
+        };
         let Some(pages) = Pages::new(heap, &output.code) else {
             history.is_refused = true;
-            return state.backend = Some(Backend::Missing);
+            state.backend = Some(Backend::Missing);
+            return;
         };
         // SAFETY: the bytes are those of a lowered unit, and the pages are kept for as long as the machine.
         let code = unsafe { pages.code() };
@@ -262,25 +275,6 @@ impl Native {
     }
 }
 
-fn has_headroom() -> bool {
-    memmap2::MmapMut::map_anon(HEADROOM).is_ok()
-}
-
-/// Whether the system limits the process's memory, so that a program could take the last of it from under the worker.
-#[cfg(unix)]
-fn is_memory_limited() -> bool {
-    [libc::RLIMIT_AS, libc::RLIMIT_DATA].into_iter().any(|resource| {
-        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-        // SAFETY: it only writes to `limit`.
-        unsafe { libc::getrlimit(resource, &raw mut limit) != 0 || limit.rlim_cur != libc::RLIM_INFINITY }
-    })
-}
-
-#[cfg(not(unix))]
-fn is_memory_limited() -> bool {
-    false
-}
-
 impl Tier for Native {
     fn patience(&self) -> u32 {
         self.heat.borrow().thresholds.patience
@@ -289,7 +283,8 @@ impl Tier for Native {
     fn tick(&self, running: &Running, function: FunctionId, header: Header) -> Outcome<()> {
         let unit = Unit { function, header };
         self.collect_output();
-        let (mut compiled, mut patience) = (self.code_of(unit), WITH_WORKER.patience);
+        let mut compiled = self.code_of(unit);
+        let mut patience = WITH_WORKER.patience;
         if compiled.is_none() {
             patience = self.warm_up(running, unit)?;
             compiled = self.code_of(unit);
@@ -333,7 +328,9 @@ impl Tier for Native {
 
     fn discard_code(&self) {
         let state = &mut *self.state.borrow_mut();
-        state.pending.iter_mut().for_each(|pending| pending.is_wanted = false);
+        if let Some(pending) = &mut state.pending {
+            pending.is_wanted = false;
+        }
         for (unit, history) in &mut state.units {
             if history.compiled.take().is_some() {
                 self.machine().set_code(unit.function, None);

@@ -18,7 +18,8 @@ pub(super) enum Flaw {
 }
 
 pub(super) fn verify(graph: &Graph) -> Result<(), Flaw> {
-    let (cfg, mut homes) = (Cfg::of(graph), vec![None; graph.insts.len()]);
+    let cfg = Cfg::of(graph);
+    let mut homes = vec![None; graph.insts.len()];
     for &block in &cfg.order {
         graph[block].params.iter().for_each(|&param| homes[index_of(param)] = Some(block));
         let is_defined = |homes: &[Option<BlockId>], operand: Value| {
@@ -43,7 +44,8 @@ pub(super) fn verify(graph: &Graph) -> Result<(), Flaw> {
 }
 
 fn check_operands(graph: &Graph, value: Value) -> Result<(), Flaw> {
-    let (op, slotted) = (graph[value].op, Types::OBJECT | Types::FUNCTION);
+    let op = graph[value].op;
+    let slotted = Types::OBJECT | Types::FUNCTION;
     let wanted: &[Types] = match op {
         Op::Check(ty) | Op::Is(ty) if !Type::is_testable(ty.set) => &[Types::empty()],
         Op::Require => &[Types::ANY, Types::BOOL],

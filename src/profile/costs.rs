@@ -68,8 +68,8 @@ impl Costs {
     pub(crate) fn new(program: &ProgramData, work: &[u64], ledger: &Ledger) -> Self {
         let mut functions = BTreeMap::<_, Cost>::new();
         for (id, _) in program.functions.iter() {
-            let (graph, cost) =
-                (program.function(id).graph(), functions.entry(program.function(id).name().to_string()).or_default());
+            let graph = program.function(id).graph();
+            let cost = functions.entry(program.function(id).name().to_string()).or_default();
             cost.size += (graph.insts.len() + graph.blocks.len()) as u64;
             cost.work = cost.work.saturating_add(work.get(index_of(id)).copied().unwrap_or(0));
         }
@@ -102,9 +102,8 @@ impl Costs {
 
     /// Reads a baseline.
     pub fn from_json(text: &str) -> Result<Self, BaselineError> {
-        let (text, malformed) = (text.trim_start_matches('\u{feff}'), |error: serde_json::Error| {
-            BaselineError::Malformed(error.to_string())
-        });
+        let text = text.trim_start_matches('\u{feff}');
+        let malformed = |error: serde_json::Error| BaselineError::Malformed(error.to_string());
         let Stored::<Option<serde::de::IgnoredAny>> { format, version, .. } =
             serde_json::from_str(text).map_err(malformed)?;
         if format != FORMAT {

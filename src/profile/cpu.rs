@@ -7,7 +7,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use super::{Frame, ROWS, percent};
-use crate::base::cores::Home;
+use crate::base::cores::spawn_elsewhere;
 use crate::link::ProgramData;
 use crate::runtime::Signals;
 use crate::vm::Calls;
@@ -21,14 +21,12 @@ pub(crate) struct Sampler {
 
 impl Sampler {
     pub fn start(signals: Arc<Signals>) -> io::Result<Self> {
-        let ((keeps_going, ended), home) = (channel(), Home::here());
-        std::thread::Builder::new().name("hakoc sampler".to_owned()).spawn(move || {
-            home.keep_away();
+        let (keeps_going, ended) = channel();
+        spawn_elsewhere("hakoc sampler", move || {
             while ended.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 signals.request_sample();
             }
         })?;
-        std::thread::yield_now();
         Ok(Self { _keeps_going: keeps_going })
     }
 }
@@ -87,7 +85,9 @@ impl CpuProfile {
     ) -> fmt::Result {
         let mut rows = BTreeMap::<Key, (u64, u64)>::new();
         for (stack, count) in &self.stacks {
-            stack.last().into_iter().for_each(|frame| rows.entry(key(frame)).or_default().0 += count);
+            if let Some(innermost) = stack.last() {
+                rows.entry(key(innermost)).or_default().0 += count;
+            }
             for key in stack.iter().map(key).collect::<BTreeSet<_>>() {
                 rows.entry(key).or_default().1 += count;
             }

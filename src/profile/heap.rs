@@ -20,7 +20,8 @@ pub struct HeapProfile {
 
 impl HeapProfile {
     pub(crate) fn new(program: &ProgramData, ledger: &Ledger) -> Self {
-        let ((accounts, peak_time), mut stacks) = (ledger.accounts(), BTreeMap::<_, Account>::new());
+        let (accounts, peak_time) = ledger.accounts();
+        let mut stacks = BTreeMap::<_, Account>::new();
         for (calls, account) in accounts {
             let mut stack: Vec<_> = calls.iter().rev().map(|call| Frame::of(program, call)).collect();
             stack.extend(calls.is_empty().then(|| Frame { function: super::VM_ITSELF.to_owned(), line: None }));
@@ -38,7 +39,9 @@ impl HeapProfile {
 
     /// Writes the JSON of valgrind's DHAT, which its `dh_view.html` shows. Time is counted in bytes allocated.
     pub fn write_dhat(&self, out: impl io::Write) -> io::Result<()> {
-        let (mut names, mut numbers, mut points) = (vec!["[root]".to_owned()], BTreeMap::new(), Vec::new());
+        let mut names = vec!["[root]".to_owned()];
+        let mut numbers = BTreeMap::new();
+        let mut points = Vec::new();
         for (stack, account) in &self.stacks {
             let number = |frame| {
                 *numbers.entry(frame).or_insert_with(|| {

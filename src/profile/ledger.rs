@@ -96,7 +96,8 @@ impl Account {
 
 impl BlockWatcher for Ledger {
     fn allocated(&self, address: usize, bytes: usize) {
-        let (book, amount) = (&mut *self.book.borrow_mut(), Amount { bytes: bytes as u64, blocks: 1 });
+        let book = &mut *self.book.borrow_mut();
+        let amount = Amount { bytes: bytes as u64, blocks: 1 };
         let index = *book.by_calls.entry((self.find_calls)()).or_insert_with(|| {
             book.accounts.push(Account::default());
             book.accounts.len() - 1

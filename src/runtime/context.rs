@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Deref;
 
 use super::failure::{Failure, Outcome};
-use super::heap::{Heap, Val};
+use super::heap::Val;
 use super::state::Runtime;
 use crate::base::FileId;
 use crate::link::{BoxId, FunctionId};
@@ -13,6 +13,9 @@ use crate::link::{BoxId, FunctionId};
 pub(crate) trait Engine {
     /// Runs a function to its end. `args` starts with `me`.
     fn call(&self, function: FunctionId, args: &[Val]) -> Outcome<Val>;
+
+    /// Goes before work that an [attempt](Runtime::attempt) may not do, such as running the host's code, and fails in one.
+    fn refuse_attempt(&self) -> Outcome<()>;
 
     /// The file of the function that is running.
     fn current_file(&self) -> Outcome<FileId>;
@@ -26,6 +29,10 @@ struct Declining;
 
 impl Engine for Declining {
     fn call(&self, _: FunctionId, _: &[Val]) -> Outcome<Val> {
+        Err(Failure::script(String::new()))
+    }
+
+    fn refuse_attempt(&self) -> Outcome<()> {
         Err(Failure::script(String::new()))
     }
 
@@ -94,21 +101,5 @@ impl Runtime {
 
     pub(super) fn pitfall(&self, found: &Val) -> Option<String> {
         self.program().pitfall(found.as_object()?.class())
-    }
-}
-
-/// The stack that must be left for one more level of the interpreter and the runtime.
-pub(crate) const STACK_RED_ZONE: usize = 256 << 10;
-
-impl Heap {
-    /// Runs code that recurses on the native stack, on a new piece of stack if this one is nearly used up.
-    /// The piece counts towards the memory limit.
-    pub fn with_stack_room<T>(&self, action: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-        const PIECE: usize = 1 << 20;
-        if stacker::remaining_stack().is_some_and(|left| left >= STACK_RED_ZONE) {
-            return action();
-        }
-        let _piece = self.reserve(PIECE)?;
-        stacker::grow(PIECE, action)
     }
 }

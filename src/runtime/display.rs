@@ -1,11 +1,11 @@
 //! Values as text.
 
-use super::classes::State;
 use super::context::Context;
 use super::failure::{Failure, Outcome, Stop};
 use super::heap::{Array, Heap, HeapMap, Object, TextBuilder, Val};
 use super::library::text_of_document;
 use super::members::Target;
+use super::objects::State;
 use crate::base::limits::MAX_NESTING;
 use crate::link::{Builtin, DISPLAY_METHODS, Kind, Method};
 
@@ -129,7 +129,8 @@ impl<'a> Page<'a> {
     /// An element's `toString` may change the array, so the rest is copied before the first that may have one.
     fn elements(&mut self, elements: &Array, separator: &str) -> Outcome<()> {
         let is_plain = |element: &Val| element.as_object().is_none() && element.as_array().is_none();
-        let (mut rest, mut copy) = (0..elements.len(), Val::NULL);
+        let mut rest = 0..elements.len();
+        let mut copy = Val::NULL;
         while let Some(index) = rest.next() {
             let element = copy.as_array().unwrap_or(elements).get(index).unwrap_or_default();
             if copy.is_null() && !is_plain(&element) && !rest.is_empty() {
@@ -178,7 +179,7 @@ impl<'a> Page<'a> {
             }
             Target::Library(name) => {
                 if receiver[0].is(Kind::Host) {
-                    self.cx.refuse_attempt()?;
+                    self.cx.engine.refuse_attempt()?;
                 }
                 self.cx.call_method(name, &mut receiver).map(Some)
             }

@@ -25,7 +25,11 @@ fn equal_by_content(runtime: &Runtime, left: &Val, right: &Val) -> Result<bool, 
     if is_data(left) {
         // An engine does a comparison again that could not get memory at once.
         let steps = runtime.meter.steps_left.get();
-        return equal_fields(runtime, left, right).inspect_err(|_| runtime.meter.steps_left.set(steps));
+        let outcome = equal_fields(runtime, left, right);
+        if outcome.is_err() {
+            runtime.meter.steps_left.set(steps);
+        }
+        return outcome;
     }
     Ok(numeric_order(left, right) == Some(Ordering::Equal))
 }
@@ -39,8 +43,10 @@ fn is_data(value: &Val) -> bool {
 /// A value equals itself unless it holds a NaN. Whatever has once been found equal to something holds none, and is
 /// marked, so that it need not be walked to be compared with itself.
 fn equal_fields(runtime: &Runtime, left: &Val, right: &Val) -> Result<bool, Stop> {
-    let (mut waiting, mut seen) = (HeapVec::new(&runtime.heap), HeapMap::new(&runtime.heap));
-    let (mut next, mut count) = (Some((left.clone(), right.clone())), 0);
+    let mut waiting = HeapVec::new(&runtime.heap);
+    let mut seen = HeapMap::new(&runtime.heap);
+    let mut next = Some((left.clone(), right.clone()));
+    let mut count = 0;
     while let Some(pair) = next {
         let (Some(left), Some(right)) = (pair.0.as_object(), pair.1.as_object()) else { return Ok(false) };
         if left.class() != right.class() {

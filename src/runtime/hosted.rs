@@ -1,78 +1,14 @@
 //! The boxes whose contents and members are the host's.
 
 use std::any::Any;
-use std::cell::RefCell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::slice;
 
-use rustc_hash::FxHashMap;
-
 use super::context::Context;
-use super::failure::{Failure, Outcome, Stop};
-use super::heap::{Reservation, Val};
-use super::state::Runtime;
+use super::failure::{Outcome, Stop};
+use super::heap::{HostCell, HostMember, HostType, Val};
+use super::state::{HostName, Runtime};
 use crate::base::{Symbol, known};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum HostMember {
-    Method,
-    Getter,
-    Setter,
-}
-
-pub(crate) struct HostType {
-    pub name: &'static str,
-    /// The numbers of the host's functions, which take the receiver first.
-    pub members: FxHashMap<(HostMember, Symbol), u32>,
-    /// Whether it is that of the value which a box's name stands for, whose members are the static ones.
-    pub is_static: bool,
-}
-
-pub(crate) struct HostCell {
-    pub of: Rc<HostType>,
-    /// `None` after `fini()`.
-    pub content: RefCell<Option<Box<dyn Any>>>,
-    _memory: Reservation,
-}
-
-impl HostCell {
-    pub fn is_dead(&self) -> bool {
-        self.content.try_borrow().is_ok_and(|content| content.is_none())
-    }
-
-    pub fn is_instance_of(&self, name: &str) -> bool {
-        !self.of.is_static && self.of.name == name
-    }
-
-    #[cold]
-    pub fn in_use(&self) -> Box<Failure> {
-        Failure::script(format!("this `{}` is in use by a method that has not returned", self.of.name))
-    }
-
-    #[inline]
-    pub(super) fn member(&self, sort: HostMember, name: Symbol) -> Option<u32> {
-        self.of.members.get(&(sort, name)).copied()
-    }
-
-    /// The heap may be in the middle of a collection, which nothing may unwind. The panic has been reported by then.
-    fn drop_content(&self) {
-        let _ = catch_unwind(AssertUnwindSafe(|| drop(self.content.take())));
-    }
-}
-
-impl Drop for HostCell {
-    fn drop(&mut self) {
-        self.drop_content();
-    }
-}
-
-/// What the name of a host's box stands for.
-pub(super) struct HostName {
-    of: Rc<HostType>,
-    /// `null` until it is first needed.
-    value: Val,
-}
 
 impl Runtime {
     /// Makes a box's name a value with these static members.
@@ -94,8 +30,8 @@ impl Runtime {
     }
 
     pub fn new_host_box(&self, of: &Rc<HostType>, content: Box<dyn Any>) -> Result<Val, Stop> {
-        let _memory = self.heap.reserve(size_of_val(&*content))?;
-        self.heap.host_box(HostCell { of: of.clone(), content: RefCell::new(Some(content)), _memory })
+        let memory = self.heap.reserve(size_of_val(&*content))?;
+        self.heap.host_box(HostCell::new(of.clone(), content, memory))
     }
 }
 
@@ -112,13 +48,8 @@ impl Context<'_> {
         let Some(binding) = own.and_then(|cell| cell.member(HostMember::Method, known::TO_STRING)) else {
             return Ok(None);
         };
-        self.refuse_attempt()?;
+        self.engine.refuse_attempt()?;
         self.host.call(self, binding, slice::from_ref(value)).map(Some)
-    }
-
-    /// Fails in an [attempt](Runtime::attempt), which may no more run the host's code than the program's.
-    pub(super) fn refuse_attempt(self) -> Outcome<()> {
-        self.engine.current_file().map(drop)
     }
 
     /// Runs the box's own `fini`, and drops its content even if that fails.

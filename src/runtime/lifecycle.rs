@@ -5,11 +5,12 @@
 
 use std::slice;
 
-use super::classes::{Setup, State};
+use super::class::Setup;
 use super::context::Context;
 use super::failure::{Failure, Outcome, fail};
 use super::heap::{FileState, HeapVec, Val};
 use super::members::Resolved;
+use super::objects::State;
 use crate::base::{Symbol, known};
 use crate::link::{BoxId, Entry, FunctionId, Kind, MemberKind};
 use crate::syntax::{BoxKind, FunctionKind};
@@ -73,7 +74,8 @@ impl Context<'_> {
 
     /// The `me` of a method that a run starts from. A plain box is created for the run, as `new` would.
     pub fn entry_receiver(self, owner: BoxId) -> Outcome<Val> {
-        let (boxes, receiver) = (&self.program().boxes, self.singleton(owner)?);
+        let boxes = &self.program().boxes;
+        let receiver = self.singleton(owner)?;
         if let Some(birth) = boxes.function(owner, known::BIRTH).filter(|_| boxes[owner].kind == BoxKind::Instance) {
             self.wake(&receiver)?;
             self.engine.call(birth, slice::from_ref(&receiver))?;
@@ -157,10 +159,15 @@ impl Context<'_> {
     /// A failure stops none of this, and is fatal afterwards.
     pub(super) fn finalise(self, root: &Val) -> Outcome<Val> {
         let mut work = Finalisation { cx: self, waiting: HeapVec::new(&self.heap) };
-        let (mut result, mut first_failure, mut count) = (None, Val::NULL, 0);
+        let mut result = None;
+        let mut first_failure = Val::NULL;
+        let mut count = 0;
         work.waiting.push(Task::Begin(root.clone()))?;
         while let Some(task) = work.waiting.pop() {
-            self.meter.tally(&mut count).inspect_err(|_| work.abandon(&task))?;
+            if let Err(stop) = self.meter.tally(&mut count) {
+                work.abandon(&task);
+                return Err(stop.into());
+            }
             let value = match task {
                 Task::Begin(value) => value,
                 Task::End(value) => {

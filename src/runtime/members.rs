@@ -1,11 +1,11 @@
 //! What calling a method, and reading or writing a field, mean.
 
-use super::classes::{State, admits};
 use super::context::Context;
 use super::failure::{Failure, Outcome, fail};
+use super::heap::HostMember;
 use super::heap::{HeapVec, Val};
-use super::hosted::HostMember;
 use super::library;
+use super::objects::{State, admits};
 use super::state::Runtime;
 use crate::base::{Symbol, did_you_mean, known};
 use crate::link::{BoxId, Builtin, Field, FieldRule, FunctionId, Kind, Method};
@@ -56,7 +56,8 @@ impl Runtime {
 
     #[cold]
     fn not_admitted(&self, rule: FieldRule, name: Symbol, value: &Val) -> Box<Failure> {
-        let (name, found) = (self.name(name), self.describe(value));
+        let name = self.name(name);
+        let found = self.describe(value);
         match rule {
             FieldRule::Exact(exact) => {
                 let found = value.as_int().map_or(found, |value| value.to_string());
@@ -70,7 +71,8 @@ impl Runtime {
 
     #[cold]
     fn no_member(&self, receiver: &Val, what: &str, name: Symbol) -> Box<Failure> {
-        let (program, found) = (self.program(), self.describe(receiver));
+        let program = self.program();
+        let found = self.describe(receiver);
         let own = receiver.as_object().into_iter().flat_map(|object| program.boxes.all_members(object.class()));
         let hosted = receiver.as_host().into_iter().flat_map(|cell| cell.of.members.keys());
         let mut hosted: Vec<_> = hosted.map(|&(_, name)| self.name(name).to_owned()).collect();
@@ -138,7 +140,8 @@ impl Context<'_> {
                 None => {
                     let value = self.get_field(&receiver, name)?;
                     let Some(function) = value.function() else {
-                        let (name, holder) = (self.name(name), self.type_name(&receiver));
+                        let name = self.name(name);
+                        let holder = self.type_name(&receiver);
                         fail!("the field `{name}` of `{holder}` holds {}, not a function", self.describe(&value))
                     };
                     args[0] = value;

@@ -3,7 +3,7 @@
 //! It knows no bytecode. Operations borrow their arguments and give an owned result. One that has to run the
 //! program's code, such as a `toString`, does so through the [`Engine`] of its [`Context`].
 
-mod classes;
+mod class;
 mod context;
 mod display;
 mod equality;
@@ -14,22 +14,25 @@ mod library;
 mod lifecycle;
 mod members;
 mod meter;
+mod objects;
 pub(crate) mod operators;
 pub(crate) mod probe;
 pub(crate) mod quick;
 mod signals;
+mod stack_room;
 mod state;
 mod types;
 
-pub(crate) use classes::{BOX_MASK, Setup, State, admits};
-pub(crate) use context::{Context, Engine, Host, STACK_RED_ZONE, Stream};
+pub(crate) use class::Setup;
+pub(crate) use context::{Context, Engine, Host, Stream};
 pub(crate) use equality::equal;
 pub use failure::RuntimeErrorKind;
 pub(crate) use failure::{Failure, Outcome, Stop, Trace, fail};
-pub(crate) use heap::{BlockWatcher, Heap, HeapVec, Map, Reservation, StaleValues, Val, layout};
-pub(crate) use hosted::{HostMember, HostType};
+pub(crate) use heap::{BlockWatcher, Heap, HeapVec, HostMember, HostType, Map, Reservation, StaleValues, Val, layout};
 pub(crate) use members::Resolved;
 pub(crate) use meter::{Measure, Meter};
+pub(crate) use objects::{BOX_MASK, State, admits};
 pub(crate) use signals::{INTERRUPT, Position, Signals};
+pub(crate) use stack_room::STACK_RED_ZONE;
 pub(crate) use state::Runtime;
 pub(crate) use types::Types;

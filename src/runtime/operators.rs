@@ -1,11 +1,11 @@
 //! What the operators mean. The functions give `None` for operands that they do not take at once; the methods of a
 //! [`Context`] take any, and word the errors.
 
-use super::classes::State;
 use super::context::Context;
 use super::equality::equal;
 use super::failure::{Failure, Outcome, Stop, fail};
 use super::heap::{FileState, Val};
+use super::objects::State;
 use super::state::Runtime;
 use crate::base::{BinaryOp, CompareOp, UnaryOp, index_of};
 use crate::link::{Kind, TypeId};

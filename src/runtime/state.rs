@@ -6,10 +6,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::classes::Class;
+use super::class::Class;
 use super::failure::Stop;
-use super::heap::{Heap, Map, Val};
-use super::hosted::HostName;
+use super::heap::{Heap, HostType, Map, Val};
 use super::meter::Meter;
 use crate::base::{Constant, ConstantKind, Interner, Symbol, index_of};
 use crate::link::{Effects, Function, FunctionId, Kind, Meaning, Program, ProgramData};
@@ -24,6 +23,8 @@ pub(crate) struct Runtime {
     /// Long literals, by shard, so that each is in memory once.
     literals: RefCell<FxHashMap<(u32, Symbol), Val>>,
     pub(super) host_names: RefCell<FxHashMap<&'static str, HostName>>,
+    /// Whether the host can tell when a value dies, as one of its boxes has a `Drop`.
+    pub host_sees_deaths: Cell<bool>,
     /// What `env.set` has set.
     pub(super) variables: RefCell<Map>,
     /// The effects that the host has not granted.
@@ -32,6 +33,13 @@ pub(crate) struct Runtime {
     pub meter: Meter,
     /// The last field, as the others hold its memory.
     pub heap: Rc<Heap>,
+}
+
+/// What the name of a host's box stands for.
+pub(super) struct HostName {
+    pub of: Rc<HostType>,
+    /// `null` until it is first needed.
+    pub value: Val,
 }
 
 impl Runtime {
@@ -44,6 +52,7 @@ impl Runtime {
             function_values: RefCell::default(),
             literals: RefCell::default(),
             host_names: RefCell::default(),
+            host_sees_deaths: Cell::new(false),
             variables: RefCell::new(Map::new(&heap)),
             denied: Cell::new(Effects::FILES | Effects::ENVIRONMENT),
             call_depth: Cell::new(call_depth),

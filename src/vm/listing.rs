@@ -12,7 +12,8 @@ impl Program {
     /// The listing of every function's bytecode, as a VM without limits or host functions would generate it.
     pub fn bytecode(&self) -> impl Display + use<'_> {
         fmt::from_fn(|f| {
-            let (runtime, mut text) = (Runtime::new(self, 0), String::new());
+            let runtime = Runtime::new(self, 0);
+            let mut text = String::new();
             for (nth, function) in self.functions().enumerate() {
                 let body = generate(&runtime, &|_| None, function, Instrumentation::None).map_err(|_| fmt::Error)?;
                 let gap = if nth == 0 { "" } else { "\n" };
@@ -44,7 +45,8 @@ impl Line<'_> {
             self.register(result.0)?;
             self.f.write_str(" = ")?;
         }
-        let (mut written, mut separator) = (self.f.write_str(instr.name()), " ");
+        let mut written = self.f.write_str(instr.name());
+        let mut separator = " ";
         instr.visit(|field| {
             if !matches!((&field, result), (Field::Top(_), _) | (Field::Write(_), Some(_))) {
                 written = written.and_then(|()| self.f.write_str(separator)).and_then(|()| self.field(field));

@@ -33,7 +33,8 @@ struct Items(BTreeMap<String, (ItemKind, Option<LibraryEntry>)>);
 pub fn complete(workspace: &mut Workspace, Completion { at, context }: Completion) -> Answer {
     let cursor = Cursor::new(workspace, &at)?;
     workspace.check_as(&cursor.path, with_brackets_closed(&cursor));
-    let (code, tokens) = (cursor.file.text.code(), &cursor.file.tokens);
+    let code = cursor.file.text.code();
+    let tokens = &cursor.file.tokens;
     let mut items = Items::default();
     if let Some(typed) = import_target(&code[..cursor.offset]) {
         items.add_modules(workspace, &cursor, typed);
@@ -71,7 +72,8 @@ pub fn complete(workspace: &mut Workspace, Completion { at, context }: Completio
 /// The text with the brackets closed that were just typed, which would hide every later declaration.
 fn with_brackets_closed(cursor: &Cursor) -> String {
     let Cursor { file, offset, .. } = cursor;
-    let (code, tokens) = (file.text.code(), &file.tokens);
+    let code = file.text.code();
+    let tokens = &file.tokens;
     let unclosed = tokens.iter().fold(0, |depth, token| token.kind.depth_after(depth));
     let next = tokens.partition_point(|token| token.span.range().end <= *offset);
     let next_line = (next..tokens.len()).find(|&token| tokens[token].starts_line);
@@ -185,7 +187,8 @@ impl Items {
                 self.add(&name, ItemKind::Module, None);
             }
         }
-        let (typed, separator) = (typed.trim_start_matches('"'), if is_path { '/' } else { '.' });
+        let typed = typed.trim_start_matches('"');
+        let separator = if is_path { '/' } else { '.' };
         let qualifier = typed.trim_end_matches(|next| next != separator);
         let folder = cursor.path.parent().unwrap_or(&cursor.path).join(qualifier.replace(separator, "/"));
         for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {

@@ -8,7 +8,8 @@ use crate::editor::comments::{block_text, line_ends, split_gap};
 
 /// In Markdown, for the token of the declared name.
 pub fn excerpt(file: &File, name: usize) -> String {
-    let (first, last) = (file.first_on_line(name), end_of_header(file, name));
+    let first = file.first_on_line(name);
+    let last = end_of_header(file, name);
     let header = &file.text.code()[file.range(first).start..file.range(last).end];
     // The comment of a line is not that of the parameters and members in it.
     let is_nested = file.tokens[first..name].iter().fold(0, |depth, token| token.kind.depth_after(depth)) > 0;
@@ -46,7 +47,8 @@ fn with_runes(file: &File, mut first: usize) -> usize {
 
 /// Those that no blank line parts from a token, and that follow no code on their line.
 fn comments_above(file: &File, token: usize) -> Vec<&str> {
-    let (mut comments, mut follows_code) = (Vec::new(), token > 0);
+    let mut comments = Vec::new();
+    let mut follows_code = token > 0;
     for (space, comment) in split_gap(file.gap_before(token)) {
         follows_code &= !space.contains(LINE_ENDS);
         if line_ends(space).count() > 1 {

@@ -89,7 +89,8 @@ impl File {
         (0..token).rev().filter(move |&before| {
             let kind = self.tokens[before].kind;
             closed += usize::from(kind.is_closer());
-            let (is_opener, is_closed) = (kind.closer().is_some(), closed > 0);
+            let is_opener = kind.closer().is_some();
+            let is_closed = closed > 0;
             closed -= usize::from(is_opener && is_closed);
             is_opener && !is_closed
         })

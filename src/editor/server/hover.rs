@@ -37,7 +37,8 @@ pub fn hover(workspace: &mut Workspace, at: AtPosition) -> Answer {
 
 /// Each built-in that a token may mean. The type of a receiver is not known before the program runs.
 fn builtins(file: &File, token: usize) -> String {
-    let (name, qualifier) = (file.spelling(token), file.qualifier(token));
+    let name = file.spelling(token);
+    let qualifier = file.qualifier(token);
     let with_name = |form, name: &str| {
         Vec::from_iter(LibraryEntry::all().filter(|entry| entry.form == form && entry.names.contains(&name)))
     };

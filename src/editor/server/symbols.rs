@@ -114,7 +114,8 @@ fn extent(file: &File, name: usize) -> Range<usize> {
     use MetadataKind::*;
     let is_clause = |token| matches!(file.metadata_at(token), Some(Requires | Ensures | Uses));
     let is_type = |token| matches!(file.metadata_at(token), Some(Type | TypeParameters | Implements));
-    let (mut range, mut depth) = (file.range(name), 0);
+    let mut range = file.range(name);
+    let mut depth = 0;
     for (index, token) in file.tokens.iter().enumerate().skip(name + 1) {
         let is_next = match token.kind {
             TokenKind::OpenBrace => false,

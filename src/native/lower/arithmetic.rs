@@ -4,7 +4,7 @@ use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 
-use super::values::Held;
+use super::held::Held;
 use super::{Lowering, TRUSTED};
 use crate::base::{BinaryOp, CompareOp, index_of};
 use crate::optimize::ir::{FloatOp, Inst, Op, Value};
@@ -35,7 +35,9 @@ impl Lowering<'_> {
     pub(super) fn on_numbers(&mut self, value: Value) -> Held {
         let Inst { op, ref args, ty, .. } = self.graph[value];
         if op == Op::Select {
-            let (condition, yes, no) = (self.boolean(args[0]), self.convert(args[1], ty), self.convert(args[2], ty));
+            let condition = self.boolean(args[0]);
+            let yes = self.convert(args[1], ty);
+            let no = self.convert(args[2], ty);
             let mut select = |yes: Option<_>, no: Option<_>| Some(self.builder.ins().select(condition, yes?, no?));
             return Held { head: select(yes.head, no.head), body: select(yes.body, no.body) };
         }

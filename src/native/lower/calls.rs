@@ -6,11 +6,11 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 use cranelift_codegen::isa::CallConv;
 
-use super::values::{Held, fixed_head};
+use super::held::{Held, fixed_head};
 use super::{Lowering, detour};
 use crate::native::helpers::{self, Attempt};
 use crate::native::machine::Entry;
-use crate::native::record::{BYTES_PER_CALL, Record, Site};
+use crate::native::record::{BYTES_PER_CALL, CompiledCall, Record};
 use crate::optimize::ir::{Helper, Inst, Op, SiteId, Type, Value};
 use crate::runtime::layout::VALUE_BYTES;
 
@@ -31,7 +31,8 @@ impl Lowering<'_> {
         let caller = self.builder.block_params(entry)[0];
         self.caller = Some(caller).filter(|_| !makes_calls);
         if makes_calls {
-            let (record, unknown) = (self.record(), self.word(0));
+            let record = self.record();
+            let unknown = self.word(0);
             self.store(caller, record, offset_of!(Record, parent));
             self.store(unknown, record, offset_of!(Record, depth));
         }
@@ -49,10 +50,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn give_back(&mut self, result: Value) {
-        if self.sampled_function.is_some() {
-            self.poll(None);
-        }
-        let (caller, head, body) = (self.caller(), self.head(result), self.storable_body(result));
+        self.sample_before_return();
+        let caller = self.caller();
+        let head = self.head(result);
+        let body = self.storable_body(result);
         self.store(body, caller, offset_of!(Record, result));
         self.builder.ins().return_(&[head]);
     }
@@ -70,7 +71,8 @@ impl Lowering<'_> {
             }
             Op::Helper(helper) => return self.help(helper, value),
             Op::Call(site) => {
-                let (code, function) = (self.entry_field(args[0], offset_of!(Entry, code)), self.body(args[0]));
+                let code = self.entry_field(args[0], offset_of!(Entry, code));
+                let function = self.body(args[0]);
                 self.call_at(site, code, function, &args[1..], value)
             }
             Op::Perform(site) => {
@@ -95,7 +97,8 @@ impl Lowering<'_> {
             let entry = self.word(self.addresses.entries + function as usize * size_of::<Entry>());
             return self.load(entry, field);
         }
-        let (entries, function) = (self.word(self.addresses.entries), self.body(function));
+        let entries = self.word(self.addresses.entries);
+        let function = self.body(function);
         let offset = self.builder.ins().ishl_imm_u(function, i64::from(size_of::<Entry>().ilog2()));
         let entry = self.builder.ins().iadd(entries, offset);
         self.load(entry, field)
@@ -105,9 +108,11 @@ impl Lowering<'_> {
     fn call_at(&mut self, site: SiteId, code: ir::Value, number: ir::Value, args: &[Value], inst: Value) -> ir::Value {
         let site = &self.graph.sites[site];
         self.record_bytes = self.record_bytes.max(site.calls.len() * BYTES_PER_CALL);
-        let (calls, operation) = (site.calls.clone(), site.operation.clone());
-        let site = Box::new(Site { machine: self.addresses.machine, calls, operation, args: args.len() });
-        let (address, record) = (self.word(std::ptr::from_ref(&*site).expose_provenance()), self.record());
+        let calls = site.calls.clone();
+        let operation = site.operation.clone();
+        let site = Box::new(CompiledCall { machine: self.addresses.machine, calls, operation, args: args.len() });
+        let address = self.word(std::ptr::from_ref(&*site).expose_provenance());
+        let record = self.record();
         self.attachments.sites.push(site);
         self.store(address, record, offset_of!(Record, site));
         self.pass(args);
@@ -139,7 +144,8 @@ impl Lowering<'_> {
             return self.call(args[3], &args[..3]);
         }
         let detour = self.word(self.addresses.detour);
-        let (detour, signature) = (self.load(detour, 0), self.signature(CallConv::PreserveAll, args.len()));
+        let detour = self.load(detour, 0);
+        let signature = self.signature(CallConv::PreserveAll, args.len());
         self.builder.ins().call_indirect(signature, detour, &args);
         let record = self.record();
         self.load(record, offset_of!(Record, returned))

@@ -31,31 +31,26 @@ impl Lowering<'_> {
         self.builder.ins().icmp_imm_u(IntCC::NotEqual, bit, 0)
     }
 
-    /// Whether a value may have a count.
-    pub(super) fn may_be_counted(&self, value: Value) -> bool {
-        self.graph.words(value).map_or(self.graph[value].ty.may_be_counted(), |words| words.is_counted())
-    }
-
     pub(super) fn retain(&mut self, value: Value) {
-        self.with_cell(value, Self::raise);
+        self.with_cell(value, Self::increment);
     }
 
     pub(super) fn release(&mut self, value: Value) {
         let is_last = if self.is_fresh[index_of(self.graph.root(value))] { Often::Yes } else { Often::No };
-        self.with_cell(value, |lowering, cell| lowering.lower(cell, is_last));
+        self.with_cell(value, |lowering, cell| lowering.decrement(cell, is_last));
     }
 
     pub(super) fn retain_words(&mut self, head: ir::Value, body: ir::Value) {
-        self.if_counted(head, |lowering| lowering.raise(body));
+        self.if_counted(head, |lowering| lowering.increment(body));
     }
 
     pub(super) fn release_words(&mut self, head: ir::Value, body: ir::Value) {
-        self.if_counted(head, |lowering| lowering.lower(body, Often::No));
+        self.if_counted(head, |lowering| lowering.decrement(body, Often::No));
     }
 
     /// Does something with a value's cell, if it has one.
     fn with_cell(&mut self, value: Value, action: impl FnOnce(&mut Self, ir::Value)) {
-        if !self.may_be_counted(value) {
+        if !self.graph.may_be_counted(value) {
             return;
         }
         let cell = self.body(value);
@@ -67,19 +62,22 @@ impl Lowering<'_> {
     }
 
     fn if_counted(&mut self, head: ir::Value, action: impl FnOnce(&mut Self)) {
-        let (is_counted, done) = (self.is_counted(head), self.new_block());
+        let is_counted = self.is_counted(head);
+        let done = self.new_block();
         self.go_on_if(is_counted, done);
         action(self);
         self.jump(done, &[]);
         self.builder.switch_to_block(done);
     }
 
-    fn raise(&mut self, cell: ir::Value) {
+    fn increment(&mut self, cell: ir::Value) {
         self.add_in_place(I32, cell, layout::COUNT, 1);
     }
 
-    fn lower(&mut self, cell: ir::Value, is_last: Often) {
-        let (left, last, done) = (self.add_in_place(I32, cell, layout::COUNT, -1), self.cold_block(), self.new_block());
+    fn decrement(&mut self, cell: ir::Value, is_last: Often) {
+        let left = self.add_in_place(I32, cell, layout::COUNT, -1);
+        let last = self.cold_block();
+        let done = self.new_block();
         self.branch(left, done, last);
         self.builder.switch_to_block(last);
         self.call_helper(helpers::release, cell, is_last);

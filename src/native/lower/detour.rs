@@ -4,11 +4,10 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature};
+use cranelift_codegen::ir::{self, AbiParam, InstBuilder, MemFlagsData, Signature};
 use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 
-use super::TRUSTED;
 use crate::native::record::Record;
 
 /// Of a function whose arguments are words. One that keeps every register has no result, and any other has a word.
@@ -27,13 +26,14 @@ pub(in crate::native) fn lower_detour(
 ) {
     function.signature = signature(CallConv::PreserveAll, 4);
     let mut builder = FunctionBuilder::new(function, context);
-    let (entry, helper) = (builder.create_block(), builder.import_signature(signature(isa.default_call_conv(), 3)));
+    let entry = builder.create_block();
+    let helper = builder.import_signature(signature(isa.default_call_conv(), 3));
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);
     let params = builder.block_params(entry).to_vec();
     let call = builder.ins().call_indirect(helper, params[3], &params[..3]);
     let returned = builder.inst_results(call)[0];
-    builder.ins().store(TRUSTED, returned, params[1], offset_of!(Record, returned) as i32);
+    builder.ins().store(MemFlagsData::trusted(), returned, params[1], offset_of!(Record, returned) as i32);
     builder.ins().return_(&[]);
     builder.seal_all_blocks();
     builder.finalize(isa.frontend_config());

@@ -32,8 +32,10 @@ impl Lowering<'_> {
 
     /// The processor would trap on the lowest integer over -1, which wraps here.
     fn quotient(&mut self, left: ir::Value, right: ir::Value) -> ir::Value {
-        let (negates, one) = (self.builder.ins().icmp_imm_s(IntCC::Equal, right, -1), self.word(1));
-        let (negated, divisor) = (self.builder.ins().ineg(left), self.builder.ins().select(negates, one, right));
+        let negates = self.builder.ins().icmp_imm_s(IntCC::Equal, right, -1);
+        let one = self.word(1);
+        let negated = self.builder.ins().ineg(left);
+        let divisor = self.builder.ins().select(negates, one, right);
         let dividend = self.builder.ins().select(negates, negated, left);
         self.builder.ins().sdiv(dividend, divisor)
     }

@@ -1,12 +1,12 @@
 //! Guards, the checks of limits, and the blocks in which code leaves. Guards with the same exit share one.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 
-use super::Lowering;
 use super::calls::ARGS;
-use super::values::Held;
+use super::held::Held;
+use super::{Lowering, TRUSTED};
 use crate::native::exits::{self, Saved};
 use crate::optimize::ir::{Cause, Exit, Graph, Op, Value};
 
@@ -32,12 +32,10 @@ impl Lowering<'_> {
 
     pub(super) fn limit(&mut self, inst: Value) -> Held {
         match self.graph[inst].op {
-            Op::Poll => {
-                let exit = self.exit_of(inst);
-                self.poll(Some(exit));
-            }
+            Op::Poll => self.poll(inst),
             Op::CheckStack => {
-                let (address, end) = (self.word(self.addresses.stack_limit), self.builder.ins().get_stack_pointer(I64));
+                let address = self.word(self.addresses.stack_limit);
+                let end = self.builder.ins().get_stack_pointer(I64);
                 let limit = self.load(address, 0);
                 let has_room = self.builder.ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
                 self.guard(has_room, inst);
@@ -57,20 +55,34 @@ impl Lowering<'_> {
         Held::default()
     }
 
+    fn poll(&mut self, inst: Value) {
+        let exit = self.exit_of(inst);
+        if let Some(function) = self.sampled_function {
+            return self.sample(function, Some(exit));
+        }
+        let next = self.new_block();
+        let pending = self.pending_signals();
+        self.branch(pending, exit, next);
+        self.builder.switch_to_block(next);
+    }
+
+    pub(super) fn pending_signals(&mut self) -> ir::Value {
+        let address = self.word(self.addresses.signals);
+        self.builder.ins().atomic_load(I8, TRUSTED, address)
+    }
+
     /// In the mode for tests, one guard in sixteen fails before it has looked at anything.
     pub(super) fn fail_at_random(&mut self, inst: Value) {
         const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
         let exit = self.graph[inst].exit.as_ref().filter(|exit| exit.cause != Cause::Failure);
-        let Some((dice, exit)) = self.addresses.dice.zip(exit) else { return };
-        let (address, multiplier) = (self.word(dice), self.word(MULTIPLIER));
+        let Some((random_state, exit)) = self.addresses.random_state.zip(exit) else { return };
+        let (address, multiplier) = (self.word(random_state), self.word(MULTIPLIER));
         let state = self.load(address, 0);
         let state = self.builder.ins().imul(state, multiplier);
         let state = self.builder.ins().iadd_imm_s(state, 1);
         self.store(state, address, 0);
-        let (throw, exit) = (
-            self.builder.ins().ushr_imm_u(state, 60),
-            self.exit_block(&Exit { cause: Cause::Planned, ..exit.clone() }),
-        );
+        let throw = self.builder.ins().ushr_imm_u(state, 60);
+        let exit = self.exit_block(&Exit { cause: Cause::Planned, ..exit.clone() });
         self.go_on_if(throw, exit);
     }
 
@@ -87,15 +99,19 @@ impl Lowering<'_> {
     }
 
     /// Stores the words that an exit needs, and describes them.
-    fn save(&mut self, exit: &Exit) -> exits::Exit {
+    fn save(&mut self, exit: &Exit) -> exits::ExitMap {
         let graph = self.graph;
-        let (mut values, mut virtuals) = (exit.owned.clone(), Vec::new());
+        let mut values = exit.owned.clone();
+        let mut virtuals = Vec::new();
         let registers = exit.snapshot.map_or(&[][..], |snapshot| &graph[snapshot].args);
         registers.iter().for_each(|&value| collect(graph, value, &mut values, &mut virtuals));
 
-        let (record, mut offset, mut saved) = (self.record(), ARGS, Vec::new());
+        let record = self.record();
+        let mut offset = ARGS;
+        let mut saved = Vec::new();
         for &value in &values {
-            let (head, body) = (self.known_head(value), self.known_body(value));
+            let head = self.known_head(value);
+            let body = self.known_body(value);
             let words = [head.is_none().then(|| self.head(value)), body.is_none().then(|| self.storable_body(value))];
             for word in words.into_iter().flatten() {
                 self.store(word, record, offset);
@@ -115,7 +131,7 @@ impl Lowering<'_> {
             Some(Op::Snapshot(frames)) => graph.frames[frames].clone(),
             _ => Vec::new(),
         };
-        exits::Exit {
+        exits::ExitMap {
             machine: self.addresses.machine,
             misses: self.misses,
             cause: exit.cause,

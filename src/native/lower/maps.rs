@@ -5,7 +5,8 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::Lowering;
-use super::values::{BODY, Held};
+use super::held::Held;
+use super::values::BODY;
 use crate::link::{Builtin, Kind};
 use crate::optimize::ir::Value;
 use crate::runtime::{Types, layout};
@@ -23,7 +24,8 @@ impl Lowering<'_> {
         inst: Value,
         otherwise: impl FnOnce(&mut Self) -> Held,
     ) -> Held {
-        let (args, offsets) = (&self.graph[inst].args, self.addresses.map);
+        let args = &self.graph[inst].args;
+        let offsets = self.addresses.map;
         let (sparse, done) = (self.new_block(), self.new_block());
         let result = self.add_params(done, self.graph[inst].ty);
         let (map, key) = (self.body(args[0]), self.body(args[1]));
@@ -72,7 +74,8 @@ impl Lowering<'_> {
             let absent = self.word(0);
             self.store(absent, place, 0);
         }
-        let (len, removed) = (self.load(map, self.addresses.map.len), self.builder.ins().uextend(I64, was_present));
+        let len = self.load(map, self.addresses.map.len);
+        let removed = self.builder.ins().uextend(I64, was_present);
         let len = self.builder.ins().isub(len, removed);
         let len = self.builder.ins().iadd_imm_s(len, i64::from(value.is_some()));
         self.store(len, map, self.addresses.map.len);

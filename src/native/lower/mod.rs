@@ -6,8 +6,10 @@ mod counts;
 mod detour;
 mod division;
 mod exits;
+mod held;
 mod maps;
 mod objects;
+mod published;
 mod sampling;
 mod strings;
 mod types;
@@ -23,24 +25,34 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::detour::lower_detour;
-use self::sampling::Published;
-use self::values::Held;
-use super::compiler::Job;
-use super::exits::Exit;
+use self::held::Held;
+use self::published::Published;
+use super::exits::ExitMap;
 use super::machine::Addresses;
-use super::record::{Record, Site};
+use super::record::{CompiledCall, Record};
 use crate::base::index_of;
 use crate::link::FunctionId;
+use crate::optimize::Hoisting;
 use crate::optimize::ir::{self as graph, BlockId, Cfg, End, Graph, Op, Value};
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+
+pub(super) struct Job {
+    pub graph: Graph,
+    pub hoisting: Hoisting,
+    pub addresses: Addresses,
+    /// The address of the code's count of misses.
+    pub misses: usize,
+    /// The unit's function, if the code is to take samples.
+    pub sampled_function: Option<FunctionId>,
+}
 
 /// What code has the addresses of.
 #[derive(Default)]
 #[expect(clippy::vec_box, reason = "they must not move")]
 pub(super) struct Attachments {
-    sites: Vec<Box<Site>>,
-    exits: Vec<Box<Exit>>,
+    sites: Vec<Box<CompiledCall>>,
+    exits: Vec<Box<ExitMap>>,
     tables: Vec<Box<[i32]>>,
 }
 
@@ -57,7 +69,7 @@ struct Lowering<'a> {
     signatures: FxHashMap<(CallConv, usize), ir::SigRef>,
     record: ir::StackSlot,
     record_bytes: usize,
-    /// The caller's record. Code that makes calls has it in its own, which spares a register.
+    /// The caller's record. MachineCode that makes calls has it in its own, which spares a register.
     caller: Option<ir::Value>,
     is_cold: bool,
     /// The unit's function, if the code takes samples.
@@ -75,7 +87,8 @@ pub(super) fn lower(
     function: &mut ir::Function,
     context: &mut FunctionBuilderContext,
 ) -> Attachments {
-    let (graph, cfg) = (&job.graph, Cfg::of(&job.graph));
+    let graph = &job.graph;
+    let cfg = Cfg::of(&job.graph);
     function.signature = detour::signature(isa.default_call_conv(), 2);
     let mut builder = FunctionBuilder::new(function, context);
     let record = builder.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 4));
@@ -94,7 +107,7 @@ pub(super) fn lower(
         caller: None,
         is_cold: false,
         sampled_function: job.sampled_function,
-        published: Published::OUTDATED,
+        published: Published::AT_ENTRY,
         published_at_ends: Vec::new(),
         is_fresh: counts::fresh_values(graph, &cfg),
     };
@@ -141,7 +154,7 @@ impl Lowering<'_> {
             self.builder.switch_to_block(self.block(id));
         }
         let earlier = cfg.predecessors(id).iter().filter_map(|&from| self.published_at_ends.get(cfg.rank(from)));
-        self.published = earlier.copied().reduce(Published::meet).unwrap_or(Published::OUTDATED);
+        self.published = earlier.copied().reduce(Published::meet).unwrap_or(Published::AT_ENTRY);
         for (index, &value) in graph[id].insts.iter().enumerate() {
             self.publish_position(&graph[id].insts[index..]);
             self.fail_at_random(value);
@@ -149,9 +162,9 @@ impl Lowering<'_> {
         }
         if let End::Jump(target, _) = graph[id].end
             && !cfg.is_back_edge(id, target)
-            && cfg.latches(target).next().is_some()
+            && cfg.is_loop_header(target)
         {
-            self.publish_loop(target);
+            self.publish_loop(cfg, target);
         }
         self.published_at_ends.push(self.published);
         match graph[id].end {
@@ -231,7 +244,8 @@ impl Lowering<'_> {
     }
 
     fn switch(&mut self, index: Value, table: &[usize], targets: &[BlockId]) {
-        let (index, outside) = (self.body(index), self.block(targets[targets.len() - 1]));
+        let index = self.body(index);
+        let outside = self.block(targets[targets.len() - 1]);
         let is_within = self.builder.ins().icmp_imm_u(IntCC::UnsignedLessThan, index, table.len() as i64);
         self.go_on_if(is_within, outside);
         let index = self.builder.ins().ireduce(I32, index);

@@ -1,11 +1,11 @@
-//! Objects, arrays and their counts.
+//! Objects and arrays.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::calls::Often;
-use super::values::Held;
+use super::held::Held;
 use super::{Lowering, TRUSTED};
 use crate::link::Kind;
 use crate::native::helpers;
@@ -36,8 +36,8 @@ impl Lowering<'_> {
                         self.overwrite(place, 0, args[3], args[4]);
                     }
                     Op::Pop => {
-                        let (first, last) =
-                            (self.load(cell, layout::ARRAY_FIRST), self.add_in_place(I32, cell, layout::LEN, -1));
+                        let first = self.load(cell, layout::ARRAY_FIRST);
+                        let last = self.add_in_place(I32, cell, layout::LEN, -1);
                         let last = self.builder.ins().uextend(I64, last);
                         let place = self.element(first, last);
                         return self.read(ty, place, 0);
@@ -65,7 +65,7 @@ impl Lowering<'_> {
 
     /// Notes that an array is getting these elements.
     fn admit(&mut self, array: ir::Value, elements: &[Value]) {
-        if elements.iter().any(|&element| self.may_be_counted(element)) {
+        if elements.iter().any(|&element| self.graph.may_be_counted(element)) {
             let flags = self.builder.ins().load(I8, TRUSTED, array, layout::FLAGS as i32);
             let flags = self.builder.ins().bor_imm_u(flags, i64::from(layout::HOLDS_COUNTS));
             self.store(flags, array, layout::FLAGS);
@@ -74,7 +74,9 @@ impl Lowering<'_> {
 
     fn push(&mut self, inst: Value) {
         let args = &self.graph[inst].args;
-        let (cell, full, has_room) = (self.body(args[0]), self.cold_block(), self.new_block());
+        let cell = self.body(args[0]);
+        let full = self.cold_block();
+        let has_room = self.new_block();
         let (length, capacity) = (self.load32(cell, layout::LEN), self.load32(cell, layout::WORD));
         let is_full = self.builder.ins().icmp(IntCC::Equal, length, capacity);
         self.branch(is_full, full, has_room);
@@ -135,7 +137,9 @@ impl Lowering<'_> {
 
     /// Takes a block from its page's free list, or else from the heap, and gives it the head of a container.
     fn allocate(&mut self, kind: Kind, (word, len): (u32, u32), bytes: usize, inst: Value) -> ir::Value {
-        let (slow, done, free_list) = (self.cold_block(), self.new_block(), self.addresses.free_list);
+        let slow = self.cold_block();
+        let done = self.new_block();
+        let free_list = self.addresses.free_list;
         let cell = self.builder.append_block_param(done, I64);
         if let Some(current) = free_list.current_page(bytes) {
             let current = self.word(current);
@@ -143,8 +147,9 @@ impl Lowering<'_> {
             self.go_on_if(page, slow);
             let block = self.load(page, layout::PAGE_FREE);
             self.go_on_if(block, slow);
-            let (next, used, one) =
-                (self.load(block, layout::NEXT_FREE), self.word(free_list.used), self.builder.ins().iconst(I32, 1));
+            let next = self.load(block, layout::NEXT_FREE);
+            let used = self.word(free_list.used);
+            let one = self.builder.ins().iconst(I32, 1);
             self.store(next, page, layout::PAGE_FREE);
             self.add_in_place(I32, page, layout::PAGE_USES, 1);
             self.add_in_place(I64, used, 0, bytes as i64);

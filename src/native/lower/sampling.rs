@@ -3,39 +3,18 @@
 
 use std::mem::offset_of;
 
-use cranelift_codegen::ir::types::{I8, I32};
+use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self, InstBuilder};
 
+use super::Lowering;
 use super::calls::Often;
-use super::{Lowering, TRUSTED};
+use super::published::{LEAST_COST, LONGEST_SILENCE, Published};
 use crate::base::{BinaryOp, index_of};
+use crate::link::FunctionId;
 use crate::native::helpers;
 use crate::native::record::Record;
-use crate::optimize::ir::{BlockId, FloatOp, Op, Value};
+use crate::optimize::ir::{BlockId, Cfg, FloatOp, Graph, Op, Value};
 use crate::runtime::{INTERRUPT, Position};
-
-/// Saying where it is costs the code two instructions. It does so for a line of this many, and for a lesser one once
-/// the longest silence has gone by.
-const LEAST_COST: u32 = 16;
-const LONGEST_SILENCE: u32 = 64;
-
-/// What the code has said of its position, at some point of it.
-#[derive(Clone, Copy)]
-pub(super) struct Published {
-    /// `None` if that depends on the way here.
-    position: Option<Position>,
-    cost_since: u32,
-}
-
-impl Published {
-    /// Where another function has had the last word.
-    pub const OUTDATED: Self = Self { position: None, cost_since: LONGEST_SILENCE };
-
-    pub fn meet(self, other: Self) -> Self {
-        let position = self.position.filter(|_| self.position == other.position);
-        Self { position, cost_since: self.cost_since.max(other.cost_since) }
-    }
-}
 
 /// Roughly in machine instructions, of which several run in a cycle.
 fn cost(op: Op) -> u32 {
@@ -48,16 +27,35 @@ fn cost(op: Op) -> u32 {
     }
 }
 
+/// The line that the first of these instructions is of, and the cost of those that follow on it.
+fn first_line(graph: &Graph, insts: &[Value]) -> Option<(Position, u32)> {
+    let position = graph[insts[0]].position?;
+    let line = insts.iter().take_while(|&&value| graph[value].position.is_none_or(|own| own == position));
+    Some((position, line.map(|&value| cost(graph[value].op)).sum()))
+}
+
+/// The one line of a loop that is worth naming, if its trips need name no other.
+fn only_line(graph: &Graph, cfg: &Cfg, header: BlockId) -> Option<Position> {
+    let body = cfg.loop_body(header);
+    if graph.makes_calls(&body) || body[1..].iter().any(|&block| cfg.is_loop_header(block)) {
+        return None;
+    }
+    let tails = body.iter().flat_map(|&block| (0..graph[block].insts.len()).map(move |at| &graph[block].insts[at..]));
+    let mut lines = tails.filter_map(|insts| first_line(graph, insts)).filter(|&(_, cost)| cost >= LEAST_COST);
+    let (first, _) = lines.next()?;
+    let is_small = graph.ops_of(&body).map(cost).sum::<u32>() < LONGEST_SILENCE;
+    (is_small && lines.all(|(other, _)| other == first)).then_some(first)
+}
+
 impl Lowering<'_> {
     /// Says that the first of these instructions is running, if its line is another than the last and worth it.
     pub(super) fn publish_position(&mut self, insts: &[Value]) {
-        let (graph, Published { position: old, cost_since }) = (self.graph, self.published);
-        let (op, Some(new)) = (graph[insts[0]].op, graph[insts[0]].position) else { return };
-        let line = insts.iter().take_while(|&&value| graph[value].position.is_none_or(|own| own == new));
-        let line_cost: u32 = line.map(|&value| cost(graph[value].op)).sum();
-        if old != Some(new) && (line_cost >= LEAST_COST || (line_cost > 0 && cost_since >= LONGEST_SILENCE)) {
-            self.publish(new);
+        let Some((position, line_cost)) = first_line(self.graph, insts) else { return };
+        let is_overdue = line_cost > 0 && self.published.cost_since >= LONGEST_SILENCE;
+        if self.published.position != Some(position) && (line_cost >= LEAST_COST || is_overdue) {
+            self.publish(position);
         }
+        let op = self.graph[insts[0]].op;
         self.published.cost_since += cost(op);
         if op.is_call() {
             self.published = Published::OUTDATED;
@@ -65,42 +63,50 @@ impl Lowering<'_> {
     }
 
     /// Before a jump into a loop, whose trips may be too small to say anything themselves.
-    pub(super) fn publish_loop(&mut self, header: BlockId) {
-        if let Some(position) = self.graph[header].insts.iter().find_map(|&value| self.graph[value].position) {
-            self.publish(position);
-            self.published.position = None;
-        }
+    pub(super) fn publish_loop(&mut self, cfg: &Cfg, header: BlockId) {
+        let graph = self.graph;
+        let Some(start) = graph[header].insts.iter().find_map(|&value| graph[value].position) else { return };
+        let only = only_line(graph, cfg, header);
+        self.publish(only.unwrap_or(start));
+        self.published.position = only;
     }
 
     fn publish(&mut self, position: Position) {
-        let (address, number) =
-            (self.word(self.addresses.position), self.builder.ins().iconst(I32, i64::from(position.0)));
+        let address = self.word(self.addresses.position);
+        let number = self.builder.ins().iconst(I32, i64::from(position.0));
         self.store(number, address, 0);
-        self.published = Published { position: Some(position), cost_since: 0 };
+        self.published = Published { position: Some(position), cost_since: 0, is_callers: false };
     }
 
-    /// Goes on unless the host has interrupted the program, and then goes to `exit`, if there is one.
-    pub(super) fn poll(&mut self, exit: Option<ir::Block>) {
-        let next = self.new_block();
+    /// A sample of one of the code's own lines must be taken while its callers are still the same.
+    pub(super) fn sample_before_return(&mut self) {
+        if let Some(function) = self.sampled_function.filter(|_| !self.published.is_callers) {
+            self.sample(function, None);
+        }
+    }
+
+    /// Takes the samples that are due. Then it goes to `exit`, if there is one and the program has been interrupted.
+    pub(super) fn sample(&mut self, function: FunctionId, exit: Option<ir::Block>) {
         let pending = self.pending_signals();
-        if let Some(function) = self.sampled_function {
-            let sample = self.cold_block();
-            self.branch(pending, sample, next);
-            self.builder.switch_to_block(sample);
-            let (caller, record, function) = (self.caller(), self.record(), self.word(index_of(function)));
-            self.store(caller, record, offset_of!(Record, parent));
-            self.call_helper(helpers::sample, function, Often::No);
+        let slow = self.cold_block();
+        let next = self.new_block();
+        self.branch(pending, slow, next);
+
+        self.builder.switch_to_block(slow);
+        let caller = self.caller();
+        let record = self.record();
+        self.store(caller, record, offset_of!(Record, parent));
+        let function = self.word(index_of(function));
+        self.call_helper(helpers::sample, function, Often::No);
+        if let Some(exit) = exit {
             let pending = self.pending_signals();
             let is_interrupted = self.builder.ins().band_imm_u(pending, i64::from(INTERRUPT));
-            self.branch(is_interrupted, exit.unwrap_or(next), next);
-        } else {
-            self.branch(pending, exit.unwrap_or(next), next);
+            // Cranelift would put the moves of a branch straight to `next` in the way of the hot path.
+            let back = self.cold_block();
+            self.branch(is_interrupted, exit, back);
+            self.builder.switch_to_block(back);
         }
+        self.jump(next, &[]);
         self.builder.switch_to_block(next);
-    }
-
-    fn pending_signals(&mut self) -> ir::Value {
-        let address = self.word(self.addresses.signals);
-        self.builder.ins().atomic_load(I8, TRUSTED, address)
     }
 }

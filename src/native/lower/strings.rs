@@ -5,14 +5,13 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::arithmetic::int_condition;
-use super::values::Held;
+use super::held::Held;
 use super::{Lowering, TRUSTED};
 use crate::optimize::ir::{Op, Value};
 use crate::runtime::{Types, layout};
 
-/// Where the length and the first byte are in the head of a short string.
-const LENGTH_SHIFT: i64 = 8;
-const BYTES_SHIFT: i64 = 16;
+const LENGTH_SHIFT: i64 = layout::LENGTH_SHIFT as i64;
+const BYTES_SHIFT: i64 = layout::BYTES_SHIFT as i64;
 
 impl Lowering<'_> {
     pub(super) fn on_text(&mut self, op: Op, args: &[Value]) -> Held {
@@ -21,7 +20,8 @@ impl Lowering<'_> {
             Op::TextLength => Held::body(self.text_length(args[0])),
             Op::CharAt => Held { head: Some(self.char_at(args[0], args[1])), body: None },
             Op::CharCode => {
-                let (length, byte) = (self.text_length(args[0]), self.builder.ins().ushr_imm_u(head, BYTES_SHIFT));
+                let length = self.text_length(args[0]);
+                let byte = self.builder.ins().ushr_imm_u(head, BYTES_SHIFT);
                 Held::body(self.builder.ins().iadd(length, byte))
             }
             Op::CompareChars(op) => {
@@ -33,8 +33,9 @@ impl Lowering<'_> {
     }
 
     fn text_length(&mut self, text: Value) -> ir::Value {
-        let (head, set) = (self.head(text), self.graph[text].ty.set);
-        let [short, long] = [layout::LENGTH_MASKS.0, layout::LENGTH_MASKS.1].map(|mask| self.word(mask));
+        let head = self.head(text);
+        let set = self.graph[text].ty.set;
+        let [short, long] = [layout::SHORT_LENGTH_MASK, layout::LONG_LENGTH_MASK].map(|mask| self.word(mask));
         let mask = match set {
             Types::LONG => long,
             _ if !set.contains(Types::LONG) => short,
@@ -48,12 +49,16 @@ impl Lowering<'_> {
     }
 
     fn char_at(&mut self, text: Value, index: Value) -> ir::Value {
-        let (done, outside) = (self.new_block(), self.cold_block());
+        let done = self.new_block();
+        let outside = self.cold_block();
         let char = self.builder.append_block_param(done, I64);
-        let (index, length, set) = (self.body(index), self.text_length(text), self.graph[text].ty.set);
+        let index = self.body(index);
+        let length = self.text_length(text);
+        let set = self.graph[text].ty.set;
         let is_within = self.builder.ins().icmp(IntCC::UnsignedLessThan, index, length);
         self.go_on_if(is_within, outside);
-        let (head, body) = (self.head(text), self.body(text));
+        let head = self.head(text);
+        let body = self.body(text);
         let short = (set != Types::LONG).then(|| self.new_block());
         match short {
             Some(short) if !set.contains(Types::LONG) => self.jump(short, &[]),

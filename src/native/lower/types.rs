@@ -11,6 +11,7 @@ use crate::native::helpers;
 use crate::optimize::ir::{Type, Value};
 use crate::runtime::{Types, layout};
 
+const TAG_MASK: u64 = u8::MAX as u64;
 /// Stands in for the cell of a value that has none, with a shape that no object has.
 static NO_CELL: [u32; 4] = [u32::MAX; 4];
 
@@ -30,11 +31,13 @@ impl Lowering<'_> {
 
     pub(super) fn is(&mut self, value: Value, ty: Type) -> ir::Value {
         let Some(shape) = ty.shape else { return self.is_in(value, ty.set) };
-        let (mut cell, known) = (self.body(value), self.graph[value].ty);
+        let mut cell = self.body(value);
+        let known = self.graph[value].ty;
         // The shape of an object says what kind it is of.
         let decisive = if ty.set == Types::FUNCTION { ty.set } else { Types::OBJECT };
         if !known.is_within(decisive) {
-            let (has_cell, none) = (self.is_in(value, ty.set), self.word(NO_CELL.as_ptr().expose_provenance()));
+            let has_cell = self.is_in(value, ty.set);
+            let none = self.word(NO_CELL.as_ptr().expose_provenance());
             cell = self.builder.ins().select(has_cell, cell, none);
         }
         self.has_shape(cell, shape)
@@ -46,8 +49,9 @@ impl Lowering<'_> {
     }
 
     fn is_in(&mut self, value: Value, set: Types) -> ir::Value {
-        let (head, string) = (self.head(value), u64::from(layout::SHORT));
-        let (mask, expected) = match set {
+        let head = self.head(value);
+        let string = u64::from(layout::SHORT);
+        let (mask, expected): (u64, u64) = match set {
             Types::OBJECT => {
                 let kind = self.builder.ins().band_imm_u(head, i64::from(layout::KIND_MASK));
                 let index = self.builder.ins().iadd_imm_s(kind, -(Kind::Instance as i64));
@@ -56,16 +60,16 @@ impl Lowering<'_> {
             }
             Types::STRING => (layout::KIND_MASK.into(), string),
             Types::ASCII => ((layout::KIND_MASK | layout::UNICODE).into(), string),
-            Types::LONG => (0xff, layout::LONG.into()),
+            Types::LONG => (TAG_MASK, layout::LONG.into()),
             // All of the length but its lowest bit is zero.
-            Types::CHAR => (0xfeff, string),
-            _ if set == Types::CHAR | Types::SHORT => (0xff, string),
+            Types::CHAR => ((layout::SHORT_LENGTH_MASK - 1) << layout::LENGTH_SHIFT | TAG_MASK, string),
+            _ if set == Types::CHAR | Types::SHORT => (TAG_MASK, string),
             _ => {
                 let kind = set.kind().expect("the verifier allows only sets that can be tested for");
                 return self.builder.ins().icmp_imm_u(IntCC::Equal, head, layout::head_of(kind).cast_signed());
             }
         };
-        let bits = self.builder.ins().band_imm_u(head, mask);
+        let bits = self.builder.ins().band_imm_u(head, mask.cast_signed());
         self.builder.ins().icmp_imm_u(IntCC::Equal, bits, expected.cast_signed())
     }
 
@@ -88,7 +92,9 @@ impl Lowering<'_> {
     /// Only values that may be equal with other bits go to the runtime, and of strings only those of one length.
     pub(super) fn equal(&mut self, inst: Value) -> ir::Value {
         let args = &self.graph[inst].args;
-        let (by_bits, by_content, done) = (self.new_block(), self.new_block(), self.new_block());
+        let by_bits = self.new_block();
+        let by_content = self.new_block();
+        let done = self.new_block();
         let result = self.builder.append_block_param(done, I8);
         let [left, right] = [self.head(args[0]), self.head(args[1])];
         let either = self.builder.ins().bor(left, right);
@@ -98,7 +104,8 @@ impl Lowering<'_> {
         self.builder.switch_to_block(by_content);
         if args.iter().any(|&arg| self.graph[arg].ty.is_within(Types::STRING)) {
             let differing = self.builder.ins().bxor(left, right);
-            let mask = layout::LENGTH_MASKS.1 << 8 | u64::from(layout::COUNTED | layout::KIND_MASK);
+            let mask =
+                layout::LONG_LENGTH_MASK << layout::LENGTH_SHIFT | u64::from(layout::COUNTED | layout::KIND_MASK);
             let differing = self.builder.ins().band_imm_u(differing, mask.cast_signed());
             let may_be_equal = self.builder.ins().icmp_imm_u(IntCC::Equal, differing, 0);
             self.go_on_if(may_be_equal, by_bits);

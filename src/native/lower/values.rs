@@ -1,49 +1,16 @@
-//! How values are held in registers. A word that the type fixes takes none, so boxing a value costs no instruction.
+//! Gets the words of values into registers, and from and to memory.
 
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
 
+use super::held::{Held, body_type, fixed_head};
 use super::{Lowering, TRUSTED};
 use crate::base::index_of;
-use crate::link::Kind;
 use crate::optimize::ir::{Type, Value};
-use crate::runtime::{Types, layout};
+use crate::runtime::Types;
 
 /// Where the body of a value is, after its head.
 pub(super) const BODY: usize = size_of::<u64>();
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Held {
-    pub head: Option<ir::Value>,
-    /// A float is in a register for floats, and a boolean has one byte.
-    pub body: Option<ir::Value>,
-}
-
-impl Held {
-    pub fn body(body: ir::Value) -> Self {
-        Self { head: None, body: Some(body) }
-    }
-
-    pub fn words(self) -> impl Iterator<Item = ir::Value> {
-        self.head.into_iter().chain(self.body)
-    }
-}
-
-/// The head of all values of a type, if they have the same. A value of no type is never used.
-pub(super) fn fixed_head(ty: Type) -> Option<u64> {
-    let kind = if ty.is_none() { Kind::Null } else { ty.set.kind()? };
-    (kind != Kind::String).then(|| layout::head_of(kind))
-}
-
-/// What holds the body, unless that is always zero.
-pub(super) fn body_type(ty: Type) -> Option<ir::Type> {
-    match ty.set {
-        Types::FLOAT => Some(F64),
-        Types::BOOL => Some(I8),
-        set if (Types::NULL | Types::CHAR).contains(set) => None,
-        _ => Some(I64),
-    }
-}
 
 impl Lowering<'_> {
     pub(super) fn add_params(&mut self, block: ir::Block, ty: Type) -> Held {
@@ -95,7 +62,6 @@ impl Lowering<'_> {
                 _ => self.word(bits),
             };
         };
-        // A float that was loaded as part of any value is loaded again, which is quicker than moving it across.
         match (self.builder.func.dfg.value_type(body), wanted) {
             (held, wanted) if held == wanted => body,
             (I8, I64) => self.builder.ins().uextend(I64, body),
@@ -121,7 +87,7 @@ impl Lowering<'_> {
         Held { head, body: body_type(ty).map(|wanted| self.body_as(value, wanted)) }
     }
 
-    /// Reads what a type does not fix of a value in memory. Its head may be given.
+    /// Reads what a type does not fix of a value in memory.
     pub(super) fn read(&mut self, ty: Type, address: ir::Value, offset: usize) -> Held {
         let head = fixed_head(ty).is_none().then(|| self.load(address, offset));
         Held { head, body: self.read_body(ty, address, offset + BODY) }

@@ -14,8 +14,8 @@ use crate::vm::{Answer, Query};
 pub(crate) const MAX_INLINE_DEPTH: usize = 7;
 /// A callee of this many instructions takes no more room than its call.
 const TINY: usize = 10;
-/// The largest callee that is inlined, and the most that one unit inlines in all.
-const INLINE_SIZE: (usize, usize) = (60, 400);
+const MAX_INLINED_CALLEE: usize = 60;
+const MAX_INLINED_IN_ALL: usize = 400;
 /// How often a call must be made, for each start of the unit, for a callee to be inlined that is not tiny.
 const OFTEN: f32 = 0.2;
 /// With more callees than this, only those with a fair share of the calls and a tiny body get a case of their own.
@@ -46,7 +46,7 @@ impl Builder<'_> {
     }
 
     fn emit_call(&mut self, op: fn(SiteId) -> Op, operation: Operation, args: &[Value], ty: Types) -> Value {
-        let pc = self.frame.pc + 1;
+        let pc = self.frame.instr_pc();
         let is_protected = self.callers.iter().any(|(caller, _)| !caller.handlers.is_empty())
             || !self.frame.flow.handlers(self.facts.code, pc).is_empty();
         let snapshot = is_protected.then(|| self.snapshot(pc));
@@ -63,13 +63,16 @@ impl Builder<'_> {
 
     pub(super) fn call_known(&mut self, function: FunctionId, with_me: bool, args: &[Arg]) -> Value {
         let runtime = self.facts.runtime;
-        let owner = runtime.program().function(function).sole_receiver().filter(|_| !with_me);
-        let singleton = owner.map(|owner| Some((owner, self.constant(&runtime.singleton(owner).ok()?))));
-        if !self.takes(function, args.len()) || singleton == Some(None) {
+        if !self.takes(function, args.len()) {
             return self.perform(args);
         }
+        let mut receiver = None;
+        if let Some(owner) = runtime.program().function(function).sole_receiver().filter(|_| !with_me) {
+            let Ok(singleton) = runtime.singleton(owner) else { return self.perform(args) };
+            receiver = Some((owner, self.constant(&singleton)));
+        }
         self.usually(args, |builder| {
-            if let Some((owner, singleton)) = singleton.flatten() {
+            if let Some((owner, singleton)) = receiver {
                 builder.check_box(singleton, owner);
             }
             builder.call(function, &values(args), 1.0)
@@ -98,7 +101,7 @@ impl Builder<'_> {
             }
         };
         let otherwise = |builder: &mut Self| builder.perform_as(Operation::CallMethod(name), args);
-        self.cases(&callees, is_open || self.site().was_diverted.get(), emit, otherwise)
+        self.cases(&callees, is_open, emit, otherwise)
     }
 
     /// The fast paths for the receivers that a call has had, and whether it has had others.
@@ -159,7 +162,8 @@ impl Builder<'_> {
     }
 
     fn call_by_table(&mut self, name: Symbol, args: &mut [Arg]) -> Value {
-        let (program, params) = (self.facts.runtime.program(), args.len());
+        let program = self.facts.runtime.program();
+        let params = args.len();
         let entry = |answer| match answer {
             Some(Answer::Function(function)) if program.function(function).arity() + 1 == params => {
                 index_of(function) as i32
@@ -175,10 +179,9 @@ impl Builder<'_> {
 
     pub(super) fn call_value(&mut self, args: &[Arg], shapes: &Shapes) -> Value {
         let known = self.ty(args[0].value).shape.filter(|_| self.ty(args[0].value).is_within(Types::FUNCTION));
-        let seen = known.map_or_else(|| shapes.by_frequency(), |function| vec![(function, 1)]);
-        let (total, functions) =
-            (seen.iter().map(|&(_, count)| count as f32).sum::<f32>(), self.facts.runtime.program().functions.len());
-        let mut cases: Vec<_> = (seen.iter().map(|&(function, count)| (nth(function as usize), count as f32 / total)))
+        let seen = known.map_or_else(|| shapes.shares(), |function| vec![(function, 1.0)]);
+        let functions = self.facts.runtime.program().functions.len();
+        let mut cases: Vec<_> = (seen.iter().map(|&(function, share)| (nth(function as usize), share)))
             .filter(|&(function, _)| index_of(function) < functions && self.takes(function, args.len()))
             .filter(|&(_, share)| seen.len() <= FEW_CALLEES || share >= FAIR_SHARE)
             .map(Some)
@@ -197,9 +200,7 @@ impl Builder<'_> {
             let function = builder.require_ints(function, params, CompareOp::Eq, args.len() as i64);
             builder.call_indirectly(function, &args)
         };
-        self.cases(&cases, self.site().was_diverted.get(), emit, |builder| {
-            builder.perform_as(Operation::CallValue, args)
-        })
+        self.cases(&cases, false, emit, |builder| builder.perform_as(Operation::CallValue, args))
     }
 
     fn call_indirectly(&mut self, function: Value, args: &[Value]) -> Value {
@@ -223,7 +224,8 @@ impl Builder<'_> {
 
 impl<'a> Builder<'a> {
     fn frame_to_inline(&mut self, function: FunctionId, args: &[Value], frequency: f32) -> Option<Frame<'a>> {
-        let (flow, body) = (self.flow(function)?, self.facts.code.observed(function)?);
+        let flow = self.flow(function)?;
+        let body = self.facts.code.observed(function)?;
         let is_own = |other: &FunctionId| *other == function;
         let copies =
             self.callers.iter().map(|(caller, _)| caller.function).chain([self.frame.function]).filter(is_own).count();
@@ -232,11 +234,11 @@ impl<'a> Builder<'a> {
             args[1..].iter().any(|&arg| self.ty(arg).set == Types::FUNCTION && self.ty(arg).shape.is_some());
         let largest = match (copies, flow.has_loops() && !passes_lambda) {
             _ if frequency < OFTEN && !passes_lambda => TINY,
-            (0, false) => INLINE_SIZE.0,
-            (0, true) | (1, false) => INLINE_SIZE.0 / 3,
+            (0, false) => MAX_INLINED_CALLEE,
+            (0, true) | (1, false) => MAX_INLINED_CALLEE / 3,
             _ => 0,
         };
-        let room = if flow.warm_size <= TINY { 2 * INLINE_SIZE.1 } else { INLINE_SIZE.1 };
+        let room = if flow.warm_size <= TINY { 2 * MAX_INLINED_IN_ALL } else { MAX_INLINED_IN_ALL };
         let is_worth_it = flow.warm_size <= largest && self.inlined_size + flow.warm_size <= room && copies < 2;
         let has_run = self.facts.code.count(body.range().start) > 0;
         if !is_worth_it || !has_run || !self.facts.trusts_feedback || self.callers.len() == MAX_INLINE_DEPTH {
@@ -250,8 +252,9 @@ impl<'a> Builder<'a> {
 
     fn inline(&mut self, mut frame: Frame<'a>, args: &[Value]) -> Value {
         frame.registers[..args.len()].copy_from_slice(args);
-        self.callers.push(self.frame_at(self.frame.pc + 1, self.instr().result().map(|dst| dst.0)));
-        let (caller, misses) = (std::mem::replace(&mut self.frame, frame), self.misses.take());
+        self.callers.push(self.frame_at(self.frame.instr_pc(), self.instr().result().map(|dst| dst.0)));
+        let caller = std::mem::replace(&mut self.frame, frame);
+        let misses = self.misses.take();
         let start = self.frame.pc;
         self.frame.pc += 1;
         let body = self.frame.body;

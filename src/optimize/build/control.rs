@@ -1,12 +1,11 @@
 //! Walks the blocks of a frame, and translates its jumps and returns.
 
-use super::Builder;
 use super::flow::writes;
-use super::paths::Path;
+use super::{Builder, Path};
 use crate::base::BinaryOp;
 use crate::optimize::ir::{BlockId, Cause, End, Op, Type, Value};
 use crate::runtime::Types;
-use crate::vm::bytecode::{Instr, Label, Operation, Reg, Source};
+use crate::vm::bytecode::{Instr, Label, Operation, Reg, RegOrConst};
 
 /// A block is cold if it runs on less than this share of its loop's trips, or of its function's calls.
 const COLD_SHARE: f32 = 0.02;
@@ -44,7 +43,8 @@ impl Builder<'_> {
             self.start_loop(pc, self.frame.body.live_after(pc).filter(is_written).collect());
         }
         if self.graph[self.block].insts.is_empty() {
-            let start = self.frame.flow.loops_around(pc).next_back().map_or(self.frame.region.start, |own| own.start);
+            let start =
+                self.frame.flow.loops_around(pc).next_back().map_or(self.frame.region.start, |range| range.start);
             let is_rare = (code.count(pc) as f32) < COLD_SHARE * code.count(start) as f32;
             self.graph[self.block].is_cold = self.frame.is_cold || is_rare;
         }
@@ -68,7 +68,8 @@ impl Builder<'_> {
 
     /// Ends the current block with a jump of the instruction at hand.
     pub(super) fn jump(&mut self, label: Label) {
-        let (pc, target) = (self.frame.pc, label.target(self.frame.pc + 1));
+        let pc = self.frame.pc;
+        let target = label.target(self.frame.instr_pc());
         if !self.is_reachable {
             return;
         }
@@ -93,8 +94,12 @@ impl Builder<'_> {
         for pc in (start + 1..self.frame.region.end).step_by(2).take(MAX_UNSEEN) {
             match &code.instrs()[pc] {
                 Instr::Jump { to } => {
-                    let is_in_loop =
-                        self.frame.flow.loops_around(start).next_back().is_some_and(|own| own.contains(&to.target(pc)));
+                    let is_in_loop = self
+                        .frame
+                        .flow
+                        .loops_around(start)
+                        .next_back()
+                        .is_some_and(|range| range.contains(&to.target(pc)));
                     return is_in_loop && code.count(to.target(pc)) > 0;
                 }
                 instr if self.needs_no_feedback(instr) => {}
@@ -110,7 +115,7 @@ impl Builder<'_> {
         match (instr, instr.operation()) {
             (Instr::Move { .. } | Instr::Load { .. } | Instr::Poll {}, _) | (_, Operation::Binary(_)) => true,
             (Instr::CallMethod { args, .. }, _) => {
-                matches!(args.first(), Some(&Source::Reg(receiver)) if is_collection(receiver))
+                matches!(args.first(), Some(&RegOrConst::Reg(receiver)) if is_collection(receiver))
             }
             _ => instr.likely_builtin().is_some_and(|(_, receiver)| is_collection(receiver)),
         }
@@ -126,7 +131,7 @@ impl Builder<'_> {
         }
         let rest = self.branch(condition);
         if let Some(rest) = rest.as_ref().filter(|_| self.is_reachable) {
-            let is_mostly_taken = 2 * self.facts.code.count(self.frame.pc + 2) <= self.site().count.get();
+            let is_mostly_taken = 2 * self.facts.code.count(self.frame.next_pc()) <= self.site().count.get();
             self.graph[if is_mostly_taken { rest.block } else { self.block }].is_unlikely = true;
         }
         if let Op::Is(ty) = test.op
@@ -142,7 +147,8 @@ impl Builder<'_> {
     pub(super) fn switch(&mut self, register: Reg, first: i32, labels: &[Label]) {
         let arg = self.arg(register);
         self.misses = (arg.seen != Types::INT || !self.facts.trusts_feedback).then(Vec::new);
-        let (value, first) = (self.check(arg.value, Types::INT), self.int(first.into()));
+        let value = self.check(arg.value, Types::INT);
+        let first = self.int(first.into());
         let mut rest = self.misses.take().unwrap_or_default();
         let index = self.emit(Op::Int(BinaryOp::Sub), &[value, first], Types::INT);
 
@@ -158,7 +164,7 @@ impl Builder<'_> {
         }
         rest.extend(outside);
         self.join(rest);
-        if self.is_reachable && self.facts.trusts_feedback && self.facts.code.count(self.frame.pc + 2) == 0 {
+        if self.is_reachable && self.facts.trusts_feedback && self.facts.code.count(self.frame.next_pc()) == 0 {
             self.leave(Cause::Guess);
         }
     }

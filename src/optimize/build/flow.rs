@@ -30,7 +30,9 @@ impl Flow {
     /// `None` if the function has no feedback, is too large, or has a flow that no source gives.
     pub fn of(code: &Code, function: FunctionId) -> Option<Self> {
         let range = code.observed(function)?.range();
-        let (mut edges, mut size, mut warm_size) = (Vec::new(), 0, 0);
+        let mut edges = Vec::new();
+        let mut size = 0;
+        let mut warm_size = 0;
         for pc in range.clone() {
             let (Some(site), instr) = (code.site(pc), &code.instrs()[pc]) else { continue };
             warm_size += usize::from(
@@ -43,7 +45,7 @@ impl Flow {
                 }
             });
         }
-        let loops = find_loops(&edges).filter(|loops| loops.iter().all(|own| code.tick_at(own.start).is_some()))?;
+        let loops = find_loops(&edges).filter(|loops| loops.iter().all(|range| code.tick_at(range.start).is_some()))?;
         (size <= MAX_SIZE).then_some(Self { start: range.start, protection: protect(code, range)?, loops, warm_size })
     }
 
@@ -61,11 +63,11 @@ impl Flow {
 
     /// The loops around an instruction, the outermost first.
     pub fn loops_around(&self, pc: usize) -> impl DoubleEndedIterator<Item = Range<usize>> {
-        self.loops.iter().filter(move |own| own.contains(&pc)).cloned()
+        self.loops.iter().filter(move |range| range.contains(&pc)).cloned()
     }
 
     pub fn loop_at(&self, pc: usize) -> Option<Range<usize>> {
-        self.loops.binary_search_by_key(&pc, |own| own.start).ok().map(|index| self.loops[index].clone())
+        self.loops.binary_search_by_key(&pc, |range| range.start).ok().map(|index| self.loops[index].clone())
     }
 
     /// The constant that a register holds throughout a loop, if the function's first block has put it there.
@@ -90,15 +92,15 @@ pub(super) fn writes(instr: &Instr, register: Reg) -> bool {
 /// `None` if a jump leads into the middle of a loop.
 fn find_loops(edges: &[(usize, usize)]) -> Option<Vec<Range<usize>>> {
     let mut loops: Vec<_> = edges.iter().filter(|(from, to)| to <= from).map(|&(from, to)| to..from + 1).collect();
-    loops.sort_by_key(|own| (own.start, std::cmp::Reverse(own.end)));
-    loops.dedup_by_key(|own| own.start);
+    loops.sort_by_key(|range| (range.start, std::cmp::Reverse(range.end)));
+    loops.dedup_by_key(|range| range.start);
     // An inner loop may leave straight for the header of the outer one, before its own end.
     for outer in (0..loops.len()).rev() {
         let inner = loops[outer + 1..].iter().take_while(|inner| inner.start < loops[outer].end);
         loops[outer].end = inner.map(|inner| inner.end).fold(loops[outer].end, usize::max);
     }
     let enters_midway = |&(from, to): &(usize, usize)| {
-        loops.iter().any(|own| own.contains(&to) && to != own.start && !own.contains(&from))
+        loops.iter().any(|range| range.contains(&to) && to != range.start && !range.contains(&from))
     };
     (!edges.iter().any(enters_midway)).then_some(loops)
 }

@@ -51,7 +51,8 @@ impl Builder<'_> {
 
     /// Goes on only if a value is of a type, and gives it with that type.
     pub(super) fn check(&mut self, value: Value, ty: impl Into<Type>) -> Value {
-        let (ty, known) = (ty.into(), self.ty(value));
+        let ty = ty.into();
+        let known = self.ty(value);
         if known.is_within(ty) {
             return value;
         }
@@ -88,7 +89,9 @@ impl Builder<'_> {
 
     fn miss_unless(&mut self, condition: Value) {
         let miss = self.branch(condition);
-        self.misses.iter_mut().zip(miss).for_each(|(misses, miss)| misses.push(miss));
+        if let Some(misses) = &mut self.misses {
+            misses.extend(miss);
+        }
     }
 
     pub(super) fn is(&mut self, value: Value, ty: impl Into<Type>) -> Value {
@@ -102,7 +105,8 @@ impl Builder<'_> {
     /// A register as an operand of the instruction at hand.
     pub(super) fn arg(&self, register: Reg) -> Arg {
         let value = self.frame.registers[register.index()];
-        let (seen, known) = (self.site().types_of(register), self.ty(value).set);
+        let seen = self.site().types_of(register);
+        let known = self.ty(value).set;
         // A callee's feedback is that of all its callers, and may lack what this one passes.
         let seen = if seen.intersects(known) || known == Types::ANY { seen & known } else { known };
         Arg { value, seen }

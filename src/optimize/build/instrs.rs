@@ -9,12 +9,13 @@ use crate::vm::bytecode::{Instr, Operand, Operation, Reg};
 
 impl<'a> Builder<'a> {
     pub(super) fn instr(&self) -> &'a Instr {
-        &self.facts.code.instrs()[self.frame.pc + 1]
+        &self.facts.code.instrs()[self.frame.instr_pc()]
     }
 
     /// Translates the instruction at hand, and moves to the next.
     pub(super) fn translate(&mut self) {
-        let (instr, mut args) = (self.instr(), Vec::new());
+        let instr = self.instr();
+        let mut args = Vec::new();
         instr.for_each_operand(|operand| {
             args.push(match operand {
                 Operand::Register(register) => self.arg(register),
@@ -34,7 +35,7 @@ impl<'a> Builder<'a> {
         if let Some((when, to)) = instr.conditional_jump() {
             self.jump_if(result, when, to);
         }
-        self.frame.pc += 2;
+        self.frame.pc = self.frame.next_pc();
         if let Some(dst) = instr.result().filter(|_| self.is_reachable) {
             self.assign(dst.0, result);
             if !matches!(instr, Instr::Move { .. }) && self.frame.body.is_live_after(self.frame.pc, dst.0) {
@@ -116,13 +117,14 @@ impl<'a> Builder<'a> {
         is_open: bool,
         emit: impl Fn(&mut Self, Case) -> Value,
     ) -> Value {
-        self.cases(cases, is_open || self.site().was_diverted.get(), emit, |builder| builder.perform(args))
+        self.cases(cases, is_open, emit, |builder| builder.perform(args))
     }
 
     fn rethrow(&mut self, args: &[Arg]) -> Value {
         self.usually(args, |builder| {
             let is_failure = builder.is(args[0].value, Types::FAILURE);
-            let (null, is_other) = (builder.null(), builder.emit(Op::Not, &[is_failure], Types::BOOL));
+            let null = builder.null();
+            let is_other = builder.emit(Op::Not, &[is_failure], Types::BOOL);
             builder.require(null, is_other)
         })
     }

@@ -41,11 +41,8 @@ impl Builder<'_> {
             Helper::Builtin(builtin) => Operation::CallBuiltin(builtin),
             _ => self.instr().operation(),
         };
-        let is_repeatable = !matches!(helper, Helper::Builtin(builtin) if !builtin.is_repeatable());
-        if is_repeatable
-            && !self.site().was_diverted.get()
-            && (self.facts.trusts_feedback || self.site().count.get() > 0)
-        {
+        let may_retry = !matches!(helper, Helper::Builtin(builtin) if !builtin.is_repeatable());
+        if may_retry && !self.site().was_diverted.get() && (self.facts.trusts_feedback || self.site().count.get() > 0) {
             self.attempt(Op::Helper(helper), &values(args), ty)
         } else {
             self.perform_as(operation, args)
@@ -63,10 +60,7 @@ impl Builder<'_> {
         let cases: Vec<_> = signatures.iter().copied().filter(is_seen).filter(|_| is_possible).collect();
         let is_covered =
             |(nth, arg): (usize, &Arg)| cases.iter().map(|wanted| wanted[nth]).collect::<Types>().contains(arg.seen);
-        let site = self.site();
-        let is_open = !args.iter().enumerate().all(is_covered)
-            || site.was_diverted.get()
-            || (can_decline && site.was_declined.get());
+        let is_open = !args.iter().enumerate().all(is_covered) || (can_decline && self.site().was_declined.get());
 
         let emit = |builder: &mut Self, wanted: &[Types]| {
             let checked = args.iter().zip(wanted).map(|(arg, &types)| {
@@ -171,12 +165,11 @@ impl Builder<'_> {
     fn pop(&mut self, array: Value) -> Value {
         let length = self.emit(Op::Length, &[array], Types::INT);
         let array = self.require_ints(array, length, CompareOp::Gt, 0);
-        let (factor, slack) = layout::SPARSE;
-        let operands = [length, self.int(factor as i64)];
+        let operands = [length, self.int(layout::SPARSE_FACTOR as i64)];
         let operands =
             [self.emit(Op::Capacity, &[array], Types::INT), self.emit(Op::Int(BinaryOp::Mul), &operands, Types::INT)];
         let excess = self.emit(Op::Int(BinaryOp::Sub), &operands, Types::INT);
-        let array = self.require_ints(array, excess, CompareOp::Le, slack as i64);
+        let array = self.require_ints(array, excess, CompareOp::Le, layout::SPARSE_SLACK as i64);
         self.emit(Op::Pop, &[array], Type::ANY)
     }
 

@@ -32,10 +32,9 @@ impl Builder<'_> {
         if let Some(shape) = known.or(literal.map(|object| object.shape().get())) {
             return (Vec::from_iter((shape <= BOX_MASK).then(|| (nth(shape as usize), 1.0))), shape > BOX_MASK);
         }
-        let seen = shapes.by_frequency();
-        let (total, boxes) = (seen.iter().map(|&(_, count)| count as f32).sum::<f32>(), self.box_count());
-        let living = seen.iter().filter(|&&(shape, _)| (shape as usize) < boxes);
-        let living: Vec<_> = living.map(|&(shape, count)| (nth(shape as usize), count as f32 / total)).collect();
+        let seen = shapes.shares();
+        let living = seen.iter().filter(|&&(shape, _)| (shape as usize) < self.box_count());
+        let living: Vec<_> = living.map(|&(shape, share)| (nth(shape as usize), share)).collect();
         let has_others = living.len() < seen.len();
         (living, has_others)
     }
@@ -46,12 +45,14 @@ impl Builder<'_> {
 
     /// Goes on only if a value is a living object of a box.
     pub(super) fn check_box(&mut self, value: Value, id: BoxId) -> Value {
-        let (kind, shape) = (self.facts.runtime.program().boxes[id].kind.value_kind(), index_of(id) as u32);
+        let kind = self.facts.runtime.program().boxes[id].kind.value_kind();
+        let shape = index_of(id) as u32;
         let object = self.check(value, Type::shaped(kind, shape));
         if !self.graph.states_change || kind != Kind::Instance || self.parts_if_untouched(object).is_some() {
             return object;
         }
-        let (null, state) = (self.null(), self.emit(Op::Shape, &[object], Types::INT));
+        let null = self.null();
+        let state = self.emit(Op::Shape, &[object], Types::INT);
         self.require_ints(null, state, CompareOp::Eq, shape.into());
         object
     }
@@ -75,14 +76,16 @@ impl Builder<'_> {
     /// A living object, and the entry for its box.
     pub(super) fn look_up(&mut self, value: Value, table: TableId) -> (Value, Value) {
         let object = self.check(value, Types::OBJECT);
-        let (shape, boxes) = (self.emit(Op::Shape, &[object], Types::INT), self.int(self.box_count() as i64));
+        let shape = self.emit(Op::Shape, &[object], Types::INT);
+        let boxes = self.int(self.box_count() as i64);
         let class = self.require_below(shape, shape, boxes);
         (object, self.emit(Op::Lookup(table), &[class], Types::INT))
     }
 
     /// The fast paths for what a query has been asked of, and whether it has been asked of more.
     fn receivers(&self, receiver: Arg, query: Query) -> (Vec<Receiver>, bool) {
-        let (shapes, runtime) = (&self.site().shapes, self.facts.runtime);
+        let shapes = &self.site().shapes;
+        let runtime = self.facts.runtime;
         let (boxes, has_others) = self.boxes_seen(receiver, shapes);
         let mut is_open = has_others || !(Types::OBJECT | Types::MAP).contains(receiver.seen) || shapes.has_more.get();
         let mut cases = Vec::from_iter(receiver.seen.contains(Types::MAP).then_some(Receiver::Map));
@@ -136,7 +139,8 @@ impl Builder<'_> {
         if matches!(made.op, Op::New(Made::Object(..))) && (slot as usize) < made.args.len() {
             return object;
         }
-        let (slot, count) = (self.int(slot.into()), self.emit(Op::SlotCount, &[object], Types::INT));
+        let slot = self.int(slot.into());
+        let count = self.emit(Op::SlotCount, &[object], Types::INT);
         self.require_below(object, slot, count)
     }
 
@@ -149,7 +153,8 @@ impl Builder<'_> {
                 (object, Answer::Function(getter)) => builder.call(getter, &[object], 1.0),
                 (object, Answer::Once(slot)) => {
                     let operands = [builder.load(object, slot + 1, Some(name)), builder.graph.plain(true)];
-                    let (null, is_computed) = (builder.null(), builder.emit(Op::Identical, &operands, Types::BOOL));
+                    let null = builder.null();
+                    let is_computed = builder.emit(Op::Identical, &operands, Types::BOOL);
                     builder.require(null, is_computed);
                     builder.load(object, slot, Some(name))
                 }
@@ -195,7 +200,8 @@ impl Builder<'_> {
         let holds = match rule {
             FieldRule::Any => return value,
             FieldRule::Exact(exact) => {
-                let (value, range) = (self.check(value, Types::INT), exact.range());
+                let value = self.check(value, Types::INT);
+                let range = exact.range();
                 let value = self.require_ints(value, value, CompareOp::Ge, *range.start());
                 return self.require_ints(value, value, CompareOp::Le, *range.end());
             }
@@ -261,8 +267,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn payload(&mut self, index: u32, args: &[Arg]) -> Value {
-        let cases = Vec::from_iter(args[0].seen.contains(Types::VARIANT).then_some(()));
-        self.specialise(args, &cases, args[0].seen != Types::VARIANT, |builder, ()| {
+        let cases: &[()] = if args[0].seen.contains(Types::VARIANT) { &[()] } else { &[] };
+        self.specialise(args, cases, args[0].seen != Types::VARIANT, |builder, ()| {
             let variant = builder.check(args[0].value, Types::VARIANT);
             let variant = builder.check_slot(variant, index);
             builder.load(variant, index, None)

@@ -21,8 +21,6 @@ pub(crate) use calls::MAX_INLINE_DEPTH;
 pub(crate) use flow::{Flow, MAX_REGISTERS};
 use rustc_hash::FxHashMap;
 
-use self::paths::Path;
-use self::positions::Positions;
 use super::ir::{BlockId, Cause, Graph, Inst, Op, Type, Value};
 use crate::base::index_of;
 use crate::link::{FunctionId, Kind};
@@ -68,12 +66,14 @@ pub(crate) struct Built {
 
 /// `None` if the unit has to stay in the interpreter.
 pub(crate) fn build(facts: Facts, unit: Unit) -> Option<Built> {
-    let (flow, body) = (Rc::new(Flow::of(facts.code, unit.function)?), facts.code.observed(unit.function)?);
+    let flow = Rc::new(Flow::of(facts.code, unit.function)?);
+    let body = facts.code.observed(unit.function)?;
     let start = body.tick(unit.header)?;
     let region = if unit.header == Header::ENTRY { body.range() } else { flow.loop_at(start)? };
     let mut graph = Graph::default();
     graph.states_change = facts.states_change;
-    let (block, null) = (graph.add_block(false), graph.plain(Val::NULL));
+    let block = graph.add_block(false);
+    let null = graph.plain(Val::NULL);
     let mut builder = Builder {
         facts,
         graph,
@@ -156,10 +156,34 @@ impl<'a> Frame<'a> {
         })
     }
 
+    /// The instruction at hand itself.
+    fn instr_pc(&self) -> usize {
+        self.pc + 1
+    }
+
+    /// The `Observe` of the next instruction.
+    fn next_pc(&self) -> usize {
+        self.pc + 2
+    }
+
     /// Whether it is one loop of a frame that the interpreter has started.
     fn is_loop(&self) -> bool {
         self.region != self.body.range()
     }
+}
+
+/// A block whose end is still open, and what it brings to the place where it goes.
+struct Path {
+    block: BlockId,
+    checkpoint: Option<Value>,
+    values: Vec<Value>,
+}
+
+/// The lines that have got a number for a CPU profile.
+#[derive(Default)]
+struct Positions {
+    calls: Vec<Vec<usize>>,
+    numbers: FxHashMap<(Vec<usize>, FunctionId, u32), Position>,
 }
 
 /// An operand, and the types that it has been seen to have.
@@ -175,7 +199,9 @@ fn values(args: &[Arg]) -> Vec<Value> {
 
 impl<'a> Builder<'a> {
     fn take_arguments(&mut self, header: Header) -> Vec<Reg> {
-        let (start, body, flow) = (self.frame.pc, self.frame.body, self.frame.flow.clone());
+        let start = self.frame.pc;
+        let body = self.frame.body;
+        let flow = self.frame.flow.clone();
         let registers: Vec<_> = match header {
             Header::ENTRY => (0..body.entry().params as usize).map(Reg::new).collect(),
             _ => body.live_after(start).collect(),
@@ -203,7 +229,7 @@ impl<'a> Builder<'a> {
 
     /// The feedback on the instruction at hand.
     fn site(&self) -> &'a Site {
-        self.facts.code.site(self.frame.pc + 1).expect("an `Observe` stands before each instruction")
+        self.facts.code.site(self.frame.instr_pc()).expect("an `Observe` stands before each instruction")
     }
 
     /// How often the instruction at hand runs, for each time that the unit starts.

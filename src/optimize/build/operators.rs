@@ -48,8 +48,7 @@ impl Builder<'_> {
             let operands = builder.check_pair(args, pair);
             if pair == INTS { builder.on_ints(op, operands) } else { builder.on_floats(op, operands) }
         };
-        let is_open = has_more || self.site().was_diverted.get();
-        self.cases(&seen_among(pairs, args), is_open, emit, |builder| builder.help(Helper::Binary(op), args, ty))
+        self.cases(&seen_among(pairs, args), has_more, emit, |builder| builder.help(Helper::Binary(op), args, ty))
     }
 
     fn on_ints(&mut self, op: BinaryOp, [left, mut right]: [Value; 2]) -> Value {
@@ -114,7 +113,7 @@ impl Builder<'_> {
             }
         };
         let otherwise = |builder: &mut Self| builder.perform_as(Operation::Truth, args);
-        self.cases(&cases, self.site().was_diverted.get(), emit, otherwise)
+        self.cases(&cases, false, emit, otherwise)
     }
 
     pub(super) fn empty_string(&mut self) -> Value {
@@ -136,8 +135,8 @@ impl Builder<'_> {
             };
             builder.emit(op, &operands, Types::BOOL)
         };
-        let (cases, is_open) = (seen_among(&[INTS, FLOATS, [Types::CHAR; 2]], args), self.site().was_diverted.get());
-        self.cases(&cases, is_open || has_texts, emit, |builder| builder.help(Helper::Compare(op), args, Types::BOOL))
+        let cases = seen_among(&[INTS, FLOATS, [Types::CHAR; 2]], args);
+        self.cases(&cases, has_texts, emit, |builder| builder.help(Helper::Compare(op), args, Types::BOOL))
     }
 
     fn equal(&mut self, args: &[Arg]) -> Value {
@@ -153,7 +152,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn is_of_type(&mut self, args: &[Arg], id: TypeId) -> Value {
-        let (program, value) = (self.facts.runtime.program(), args[0].value);
+        let program = self.facts.runtime.program();
+        let value = args[0].value;
         let (kind, boxes) = program.meanings.parts(id);
         let built_in = kind.map_or(Type::NONE, |kind| Types::of_kind(kind).into());
         match *boxes {

@@ -1,14 +1,7 @@
 //! Splits and joins the flow of control.
 
-use super::Builder;
+use super::{Builder, Path};
 use crate::optimize::ir::{BlockId, End, Type, Value};
-
-/// A block whose end is still open, and what it brings to the place where it goes.
-pub(super) struct Path {
-    pub block: BlockId,
-    pub checkpoint: Option<Value>,
-    pub values: Vec<Value>,
-}
 
 impl Builder<'_> {
     /// Sets the current block aside. There is no path from code that cannot be reached.
@@ -35,7 +28,9 @@ impl Builder<'_> {
 
     /// Ends the current block with a choice among this many new ones. They are paths if it could be reached.
     pub(super) fn fork(&mut self, ways: usize, end: impl FnOnce(Vec<BlockId>) -> End) -> Vec<Option<Path>> {
-        let (is_cold, is_reachable, checkpoint) = (self.graph[self.block].is_cold, self.is_reachable, self.checkpoint);
+        let is_cold = self.graph[self.block].is_cold;
+        let is_reachable = self.is_reachable;
+        let checkpoint = self.checkpoint;
         let blocks: Vec<_> = (0..ways).map(|_| self.graph.add_block(is_cold)).collect();
         self.close(end(blocks.clone()));
         blocks.into_iter().map(|block| is_reachable.then_some(Path { block, checkpoint, values: Vec::new() })).collect()
@@ -84,8 +79,8 @@ impl Builder<'_> {
         self.join(paths).pop().unwrap_or_else(|| self.null())
     }
 
-    /// Computes a value by the first case whose guards pass. If none does, it takes `otherwise` where `is_open`,
-    /// and else fails as a guard would. A case has no guard after its first effect.
+    /// Computes a value by the first case whose guards pass. If none does, it takes `otherwise` where `is_open`
+    /// or the instruction has been diverted, and else fails as a guard would. A case has no guard after its first effect.
     pub(super) fn cases<Case: Copy>(
         &mut self,
         cases: &[Case],
@@ -93,7 +88,8 @@ impl Builder<'_> {
         emit: impl Fn(&mut Self, Case) -> Value,
         otherwise: impl FnOnce(&mut Self) -> Value,
     ) -> Value {
-        let (is_open, mut results) = (is_open || cases.is_empty() || !self.facts.trusts_feedback, Vec::new());
+        let is_open = is_open || cases.is_empty() || self.site().was_diverted.get() || !self.facts.trusts_feedback;
+        let mut results = Vec::new();
         for (nth, &case) in cases.iter().enumerate() {
             let is_last = nth + 1 == cases.len();
             let outer = if is_last && !is_open { None } else { Some(self.misses.replace(Vec::new())) };

@@ -1,21 +1,14 @@
 //! Numbers the lines of a unit, each within the calls that it is inlined in, for a CPU profile.
 
-use rustc_hash::FxHashMap;
-
-use super::Builder;
-use crate::link::FunctionId;
+use super::{Builder, Positions};
 use crate::runtime::Position;
-
-#[derive(Default)]
-pub(super) struct Positions {
-    pub calls: Vec<Vec<usize>>,
-    numbers: FxHashMap<(Vec<usize>, FunctionId, u32), Position>,
-}
 
 impl Builder<'_> {
     /// That of the instruction at hand.
     pub(super) fn position(&mut self) -> Option<Position> {
-        let (first, pc, function) = (self.facts.first_position?, self.frame.pc, self.frame.function);
+        let first = self.facts.first_position?;
+        let pc = self.frame.pc;
+        let function = self.frame.function;
         let source = self.facts.runtime.program().function(function).source();
         let line = source.map_or(0, |source| source.line_column(self.facts.code.origin(pc).pos).0);
         let callers: Vec<_> = self.callers.iter().map(|(caller, _)| caller.pc).collect();

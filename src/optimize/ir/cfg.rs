@@ -65,6 +65,10 @@ impl Cfg {
         self.predecessors(header).iter().copied().filter(move |&from| self.is_back_edge(from, header))
     }
 
+    pub fn is_loop_header(&self, block: BlockId) -> bool {
+        self.latches(block).next().is_some()
+    }
+
     /// The blocks of the loop that starts at a block, in order. There are none if no loop does.
     pub fn loop_body(&self, header: BlockId) -> Vec<BlockId> {
         let mut waiting: Vec<_> = self.latches(header).collect();
@@ -83,7 +87,8 @@ impl Cfg {
 }
 
 fn reverse_postorder(graph: &Graph) -> Vec<BlockId> {
-    let (mut order, mut is_seen) = (Vec::new(), vec![false; graph.blocks.len()]);
+    let mut order = Vec::new();
+    let mut is_seen = vec![false; graph.blocks.len()];
     let mut path = vec![(graph.entry(), graph[graph.entry()].end.successors())];
     while let Some((block, rest)) = path.last_mut() {
         match rest.split_off_last() {

@@ -1,31 +1,7 @@
 //! What operations read and write, and so which of them may be shared, moved or dropped.
 
-use bitflags::{Flags, bitflags};
-
-use super::{Helper, Op};
-use crate::base::Symbol;
+use super::{Helper, Op, Regions};
 use crate::link::{Builtin, Effects, Kind};
-
-bitflags! {
-    /// Parts of the heap. Each of the other bits stands for the fields of some names.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-    pub(crate) struct Regions: u64 {
-        /// The length, the capacity and the storage of arrays.
-        const LENGTHS = 1;
-        const ELEMENTS = 1 << 1;
-        const MAPS = 1 << 2;
-        /// Whether boxes are alive.
-        const STATES = 1 << 3;
-        const _ = !0;
-    }
-}
-
-impl Regions {
-    pub fn field(name: Symbol) -> Self {
-        let named = Self::FLAGS.len() - 1;
-        Self::from_bits_retain(1 << (named + name.index() % (u64::BITS as usize - named)))
-    }
-}
 
 impl Op {
     /// What its result depends on, besides its operands.
@@ -59,7 +35,7 @@ impl Op {
     }
 
     /// Whether it gives the same again, for the same operands and while what it reads is unchanged.
-    pub fn is_repeatable(self) -> bool {
+    pub fn is_shareable(self) -> bool {
         use Op::*;
         matches!(
             self,

@@ -5,18 +5,14 @@ use std::ops::{Index, IndexMut};
 use la_arena::{Arena, Idx};
 use rustc_hash::FxHashMap;
 
-use super::{Made, Op, Regions, Type};
+use super::{CallSite, Made, Op, Regions, Type};
 use crate::base::{index_of, nth};
 use crate::runtime::layout::Words;
 use crate::runtime::{Position, Types, Val};
 use crate::vm::FrameLayout;
-use crate::vm::bytecode::Operation;
 
 pub(crate) type Value = Idx<Inst>;
 pub(crate) type BlockId = Idx<Block>;
-pub(crate) type FramesId = Idx<Vec<FrameLayout>>;
-pub(crate) type SiteId = Idx<CallSite>;
-pub(crate) type TableId = Idx<Box<[i32]>>;
 
 /// Its first block is the entry. Blocks that cannot be reached from there mean nothing.
 #[derive(Default)]
@@ -60,12 +56,6 @@ pub(crate) enum Cause {
     /// Nothing was wrong with the code: its loop has ended, or a limit is near.
     Planned,
     Failure,
-}
-
-pub(crate) struct CallSite {
-    /// The instruction that each inlined call is at, the outermost first.
-    pub calls: Vec<usize>,
-    pub operation: Operation,
 }
 
 #[derive(Default)]
@@ -158,7 +148,8 @@ impl Graph {
 
     /// A value that has to outlive the compiled code.
     pub fn constant(&mut self, value: &Val, shape: Option<u32>) -> Value {
-        let (words, ty) = (Words::of(value), Type { set: Types::of(value), shape });
+        let words = Words::of(value);
+        let ty = Type { set: Types::of(value), shape };
         *self.constants.entry((words, ty)).or_insert_with(|| self.insts.alloc(Inst::new(Op::Constant(words), &[], ty)))
     }
 
@@ -168,6 +159,14 @@ impl Graph {
 
     pub fn words(&self, value: Value) -> Option<Words> {
         if let Op::Constant(words) = self[value].op { Some(words) } else { None }
+    }
+
+    /// Of a constant it is known for sure.
+    pub fn may_be_counted(&self, value: Value) -> bool {
+        match self.words(value) {
+            Some(words) => words.is_counted(),
+            None => self[value].ty.may_be_counted(),
+        }
     }
 
     fn body(&self, value: Value, set: Types) -> Option<u64> {
@@ -226,7 +225,8 @@ impl Graph {
 
     /// Visits the values that a snapshot holds, also those inside virtual objects.
     pub fn for_each_saved(&self, state: Value, visit: &mut impl FnMut(Value)) {
-        let (mut waiting, mut seen) = (vec![state], Vec::new());
+        let mut waiting = vec![state];
+        let mut seen = Vec::new();
         while let Some(state) = waiting.pop() {
             for &arg in &self[state].args {
                 if !self[arg].op.is_state() {

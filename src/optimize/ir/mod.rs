@@ -4,10 +4,11 @@ mod cfg;
 mod effects;
 mod graph;
 mod op;
+mod regions;
 mod types;
 
 pub(crate) use cfg::Cfg;
-pub(crate) use effects::Regions;
-pub(crate) use graph::{BlockId, CallSite, Cause, End, Exit, FramesId, Graph, Inst, SiteId, TableId, Value};
-pub(crate) use op::{Field, FloatOp, Helper, Made, Op};
+pub(crate) use graph::{BlockId, Cause, End, Exit, Graph, Inst, Value};
+pub(crate) use op::{CallSite, Field, FloatOp, Helper, Made, Op, SiteId, TableId};
+pub(crate) use regions::Regions;
 pub(crate) use types::Type;

@@ -1,9 +1,17 @@
 //! The operations. Each entry lists its operands first. Integers also stand for lengths, shapes and addresses.
 
-use super::{FramesId, Regions, SiteId, TableId, Type};
+use la_arena::Idx;
+
+use super::{Regions, Type};
 use crate::base::{BinaryOp, CompareOp};
 use crate::link::{Builtin, Kind};
 use crate::runtime::layout::Words;
+use crate::vm::FrameLayout;
+use crate::vm::bytecode::Operation;
+
+pub(crate) type FramesId = Idx<Vec<FrameLayout>>;
+pub(crate) type SiteId = Idx<CallSite>;
+pub(crate) type TableId = Idx<Box<[i32]>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
@@ -147,6 +155,12 @@ pub(crate) enum Helper {
     Compare(CompareOp),
     /// `position, limit, text, offset`, with the address of the table of characters to skip.
     Skip(usize),
+}
+
+pub(crate) struct CallSite {
+    /// The instruction that each inlined call is at, the outermost first.
+    pub calls: Vec<usize>,
+    pub operation: Operation,
 }
 
 impl Op {

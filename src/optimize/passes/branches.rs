@@ -37,7 +37,8 @@ fn decide(graph: &mut Graph, cfg: &Cfg) -> bool {
 
 /// Moves a branch on a merged condition, as an inlined `a && b` leaves, into the blocks that compute it.
 fn thread(graph: &mut Graph, cfg: &Cfg) -> bool {
-    let (uses, mut has_changed) = (graph.use_counts(&cfg.order), false);
+    let uses = graph.use_counts(&cfg.order);
+    let mut has_changed = false;
     for &block in &cfg.order {
         let End::Branch(condition, targets) = graph[block].end else { continue };
         let only_branches = graph[block].params == [condition] && graph[block].insts.is_empty();
@@ -77,7 +78,8 @@ fn single_value(graph: &Graph, cfg: &Cfg, block: BlockId, index: usize) -> Optio
     let param = graph[block].params[index];
     let args = cfg.predecessors(block).iter().map(|&from| graph.resolve(graph[from].end.args()[index]));
     let args: Vec<_> = args.filter(|&arg| graph.root(arg) != param).collect();
-    let (&first, ty) = (args.first()?, args.iter().map(|&arg| graph[arg].ty).fold(Type::NONE, Type::join));
+    let &first = args.first()?;
+    let ty = args.iter().map(|&arg| graph[arg].ty).fold(Type::NONE, Type::join);
     // A value that guards have narrowed on some ways stands for them all, unless every way has narrowed it.
     let root = graph.root(first);
     if args.iter().all(|&arg| arg == first) {
@@ -86,13 +88,15 @@ fn single_value(graph: &Graph, cfg: &Cfg, block: BlockId, index: usize) -> Optio
     (args.iter().all(|&arg| graph.root(arg) == root) && graph[root].ty == ty).then_some(root)
 }
 
-/// Joins each block to the one before it, if nothing else leads to it.
+/// Joins each block to the one before it, if nothing else leads to it. That calls for no further round, so it says that
+/// it has changed nothing.
 fn merge(graph: &mut Graph, cfg: &Cfg) -> bool {
     for &block in &cfg.order {
         while let End::Jump(next, ref args) = graph[block].end
             && cfg.predecessors(next).len() == 1
         {
-            let (args, next) = (args.clone(), std::mem::take(&mut graph[next]));
+            let args = args.clone();
+            let next = std::mem::take(&mut graph[next]);
             next.params.into_iter().zip(args).for_each(|(param, arg)| graph.replace(param, arg));
             graph[block].is_cold |= next.is_cold && graph[block].insts.is_empty();
             graph[block].insts.extend(next.insts);

@@ -42,8 +42,10 @@ pub(super) fn fold(graph: &mut Graph, value: Value) -> Folded {
 
 /// The result, if it is a constant.
 fn evaluate(graph: &Graph, inst: &Inst) -> Option<Val> {
-    let (int, float) = (|index: usize| graph.as_int(inst.args[index]), |index: usize| graph.as_float(inst.args[index]));
-    let (ty, words) = (|index: usize| graph[inst.args[index]].ty, |index: usize| graph.words(inst.args[index]));
+    let int = |index: usize| graph.as_int(inst.args[index]);
+    let float = |index: usize| graph.as_float(inst.args[index]);
+    let ty = |index: usize| graph[inst.args[index]].ty;
+    let words = |index: usize| graph.words(inst.args[index]);
     Some(match inst.op {
         Op::Int(op) => op.on_ints(int(0)?, int(1)?)?.into(),
         Op::Float(op) => operators::on_floats(op, float(0)?, float(1)?)?.into(),
@@ -111,7 +113,8 @@ fn takes_one_char(graph: &Graph, args: &[Value]) -> bool {
 
 /// An integer as a value, or none, plus a constant.
 pub(super) fn base_and_offset(graph: &Graph, value: Value) -> (Option<Value>, i64) {
-    let (mut base, mut offset) = (graph.root(value), 0_i64);
+    let mut base = graph.root(value);
+    let mut offset = 0_i64;
     while let (Op::Int(op @ (BinaryOp::Add | BinaryOp::Sub)), &[left, right]) = (graph[base].op, &graph[base].args[..])
         && let Some(sum) = graph.as_int(right).and_then(|step| op.on_ints(offset, step))
     {

@@ -10,7 +10,8 @@ pub(super) fn run(graph: &mut Graph) {
         }
     }
     let mut is_settled = false;
-    while !std::mem::replace(&mut is_settled, true) {
+    while !is_settled {
+        is_settled = true;
         for &block in &cfg.order {
             for index in 0..graph[block].insts.len() {
                 retype(graph, graph[block].insts[index]);

@@ -16,13 +16,15 @@ pub(super) struct Liveness<'a, F> {
 impl<'a, F: Fn(Value) -> Option<Value>> Liveness<'a, F> {
     pub fn new(graph: &Graph, cfg: &'a Cfg, subject: F) -> Self {
         let at_starts = vec![FixedBitSet::with_capacity(graph.insts.len()); cfg.order.len()];
-        let (mut liveness, mut is_settled) = (Self { cfg, subject, at_starts }, false);
-        while !std::mem::replace(&mut is_settled, true) {
+        let mut liveness = Self { cfg, subject, at_starts };
+        let mut is_settled = false;
+        while !is_settled {
+            is_settled = true;
             for &block in cfg.order.iter().rev() {
                 let mut live = liveness.before_end(graph, block);
                 graph[block].insts.iter().rev().for_each(|&value| liveness.step_back(graph, value, &mut live));
                 graph[block].params.iter().for_each(|&param| live.remove(index_of(param)));
-                is_settled &= live == liveness.at_starts[cfg.rank(block)] || cfg.latches(block).next().is_none();
+                is_settled &= live == liveness.at_starts[cfg.rank(block)] || !cfg.is_loop_header(block);
                 liveness.at_starts[cfg.rank(block)] = live;
             }
         }

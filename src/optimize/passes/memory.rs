@@ -46,8 +46,12 @@ impl<'a> Memory<'a> {
     /// The value that an instruction would load. If that is not known, it learns from the instruction.
     pub fn share(&mut self, graph: &mut Graph, value: Value) -> Option<Value> {
         let (op, args) = (graph[value].op, graph[value].args.clone());
-        let (regions, object) = (op.reads(graph.states_change), args.first().map(|&object| graph.root(object)));
-        let is_fresh = |fact: &Fact| matches!(*fact, Fact::Fresh { object: own, changed } if Some(own) == object && !changed.intersects(regions));
+        let regions = op.reads(graph.states_change);
+        let object = args.first().map(|&object| graph.root(object));
+        let is_fresh = |fact: &Fact| match *fact {
+            Fact::Fresh { object: made, changed } => Some(made) == object && !changed.intersects(regions),
+            Fact::Holds { .. } => false,
+        };
         if self.facts.iter().any(is_fresh)
             && let Some(part) = read_part(graph, value)
         {
@@ -61,7 +65,7 @@ impl<'a> Memory<'a> {
             }
             Op::Store(field) => ((Op::Load(field), object?, None), args[1]),
             Op::SetElement => ((Op::Element, object?, Some(graph.root(args[2]))), args[3]),
-            _ if op.is_repeatable() && !regions.is_empty() => {
+            _ if op.is_shareable() && !regions.is_empty() => {
                 ((op, object?, args.get(2).map(|&index| graph.root(index))), value)
             }
             _ => return None,

@@ -36,9 +36,10 @@ impl<'a> Numbering<'a> {
 
     /// An earlier instruction with the same result. If there is none, later ones may share this.
     pub fn share(&mut self, graph: &Graph, value: Value, block: BlockId) -> Option<Value> {
-        let (op, args) = (graph[value].op, &graph[value].args);
+        let op = graph[value].op;
+        let args = &graph[value].args;
         self.note_narrowing(graph, value, block);
-        if !op.is_repeatable() || !op.reads(graph.states_change).is_empty() {
+        if !op.is_shareable() || !op.reads(graph.states_change).is_empty() {
             return None;
         }
         let known = self.computed.entry((op, std::array::from_fn(|index| args.get(index).copied()))).or_default();

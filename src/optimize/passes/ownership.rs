@@ -77,8 +77,8 @@ fn is_load(op: Op) -> bool {
 /// By value: the regions in which something may be freed while it is live, and whether its first operand ends with it.
 fn survey(graph: &Graph, cfg: &Cfg) -> (Vec<Regions>, Vec<bool>) {
     let liveness = Liveness::new(graph, cfg, |value| graph[value].ty.may_be_counted().then_some(value));
-    let (mut overwritten, mut is_last_use) =
-        (vec![Regions::empty(); graph.insts.len()], vec![false; graph.insts.len()]);
+    let mut overwritten = vec![Regions::empty(); graph.insts.len()];
+    let mut is_last_use = vec![false; graph.insts.len()];
     for &block in &cfg.order {
         let mut live = liveness.before_end(graph, block);
         for &value in graph[block].insts.iter().rev() {
@@ -152,7 +152,8 @@ impl Placer<'_> {
         value: Value,
         live: &mut FixedBitSet,
     ) {
-        let (inst, mut after) = (self.graph[value].clone(), live.clone());
+        let inst = self.graph[value].clone();
+        let mut after = live.clone();
         liveness.step_back(self.graph, value, live);
         let is_unused = self.owns(value) && !after.contains(index_of(value));
         after.remove(index_of(value));
@@ -200,20 +201,13 @@ impl Placer<'_> {
     /// What it takes to give away a count of each of some values, and to get from one set of owners to another.
     fn counts(&self, given: &[Value], before: &FixedBitSet, after: &FixedBitSet) -> Counts {
         let mut counts = Counts { retained: Vec::new(), released: before.difference(after).map(nth).collect() };
-        for &value in given.iter().filter(|&&value| self.needs_count(value)) {
+        for &value in given.iter().filter(|&&value| self.graph.may_be_counted(value)) {
             match counts.released.iter().position(|&ending| ending == value) {
                 Some(index) => _ = counts.released.remove(index),
                 None => counts.retained.push(value),
             }
         }
         counts
-    }
-
-    fn needs_count(&self, value: Value) -> bool {
-        match self.graph.words(value) {
-            Some(words) => words.is_counted(),
-            None => self.graph[value].ty.may_be_counted(),
-        }
     }
 
     fn owns(&self, value: Value) -> bool {

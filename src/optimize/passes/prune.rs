@@ -6,7 +6,8 @@ use crate::optimize::ir::{Cfg, End, Graph, Op};
 pub(super) fn run(graph: &mut Graph) {
     let cfg = Cfg::of(graph);
     drop_checks_for_calls(graph, &cfg);
-    let (mut waiting, mut sources) = (Vec::new(), vec![Vec::new(); graph.insts.len()]);
+    let mut waiting = Vec::new();
+    let mut sources = vec![Vec::new(); graph.insts.len()];
     for &block in &cfg.order {
         waiting.extend(graph[block].insts.iter().filter(|&&value| graph.is_essential(value)));
         match &graph[block].end {

@@ -9,7 +9,8 @@ use crate::runtime::{Types, Val};
 pub(super) fn run(graph: &mut Graph) -> bool {
     let cfg = Cfg::of(graph);
     let insts: Vec<_> = cfg.order.iter().flat_map(|&block| graph[block].insts.clone()).collect();
-    let (mut escapes, mut reads) = (vec![false; graph.insts.len()], Vec::new());
+    let mut escapes = vec![false; graph.insts.len()];
+    let mut reads = Vec::new();
     for &arg in cfg.order.iter().flat_map(|&block| graph[block].end.args()) {
         escapes[index_of(arg)] = true;
     }
@@ -58,7 +59,8 @@ fn is_plain_key(graph: &Graph, key: Value) -> bool {
 
 /// What an instruction reads of the `New` that is its first operand, if that has not changed since it was made.
 pub(super) fn read_part(graph: &mut Graph, read: Value) -> Option<Value> {
-    let (op, args) = (graph[read].op, &graph[read].args);
+    let op = graph[read].op;
+    let args = &graph[read].args;
     let object = *args.first()?;
     let (Op::New(made), parts) = (graph[object].op, &graph[object].args) else { return None };
     match (op, made) {

@@ -10,7 +10,8 @@ use crate::optimize::ir::{Cfg, End, Graph, Inst, Op, Type};
 
 pub(super) fn run(graph: &mut Graph) {
     let cfg = Cfg::of(graph);
-    let (mut numbering, mut memory) = (Numbering::new(&cfg), Memory::new(&cfg));
+    let mut numbering = Numbering::new(&cfg);
+    let mut memory = Memory::new(&cfg);
     let mut failing = Vec::new();
     for &block in &cfg.order {
         memory.enter(graph, block);

@@ -17,7 +17,8 @@ use crate::link::Kind;
 /// An array that starts with at most this many elements has them in its own cell.
 pub(crate) const MAX_INLINE: usize = 8;
 /// An array is sparse if it has room for more than this many times its elements, and for this many besides.
-pub(crate) const SPARSE: (usize, usize) = (16, 256);
+pub(crate) const SPARSE_FACTOR: usize = 16;
+pub(crate) const SPARSE_SLACK: usize = 256;
 
 /// No method lends a reference to an element, so an array may be changed while it is shared.
 #[repr(C)]
@@ -160,7 +161,8 @@ impl Array {
 
     /// Inserts before an index, or at the end. It moves the elements on the shorter side.
     pub fn insert(&self, heap: &Heap, index: usize, value: Val) -> Result<(), Stop> {
-        let (len, index) = (self.len(), index.min(self.len()));
+        let len = self.len();
+        let index = index.min(self.len());
         self.admit(&value);
         let moves_front = index < len - index;
         if moves_front && self.front_room() == 0 {
@@ -186,7 +188,9 @@ impl Array {
 
     /// Takes an element out. It moves the elements on the shorter side.
     pub fn remove(&self, index: usize) -> Option<Val> {
-        let (place, first, len) = (self.place(index)?, self.first.get(), self.len());
+        let place = self.place(index)?;
+        let first = self.first.get();
+        let len = self.len();
         self.head.len.set(len as u32 - 1);
         // SAFETY: the element is read once, and its gap is closed.
         unsafe {
@@ -205,7 +209,7 @@ impl Array {
     /// Whether most of a large storage is unused.
     #[inline(always)]
     pub fn is_sparse(&self) -> bool {
-        self.front_room() + self.capacity() > SPARSE.0 * self.len() + SPARSE.1
+        self.front_room() + self.capacity() > SPARSE_FACTOR * self.len() + SPARSE_SLACK
     }
 
     /// Gives back the storage that a drained array no longer needs.
@@ -243,7 +247,8 @@ impl Array {
 
     #[inline(never)]
     pub fn make_room_at_end(&self, heap: &Heap) -> Result<(), Stop> {
-        let (len, front) = (self.len(), self.front_room());
+        let len = self.len();
+        let front = self.front_room();
         if front <= len {
             return self.reshape(heap, front.min(len / 2), len + heap.growth(len, 1, size_of::<Val>()));
         }
@@ -257,7 +262,8 @@ impl Array {
     fn reshape(&self, heap: &Heap, front: usize, capacity: usize) -> Result<(), Stop> {
         assert!(capacity >= self.len());
         let layout = |places| Layout::array::<Val>(places).map_err(|_| Stop::Memory(None));
-        let (old, new) = (layout(self.front_room() + self.capacity())?, layout(front.saturating_add(capacity))?);
+        let old = layout(self.front_room() + self.capacity())?;
+        let new = layout(front.saturating_add(capacity))?;
         // SAFETY: the collector, which an allocation may run, sees the old storage whole, as that changes only after it.
         let storage = unsafe {
             if front == self.front_room() && !self.is_inline() && new.size() >= old.size() {

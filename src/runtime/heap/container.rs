@@ -88,7 +88,8 @@ pub(super) unsafe fn dismantle(cell: NonNull<Header>, len: u32, mut take: impl F
 pub(super) unsafe fn free(mut cell: NonNull<Header>) {
     // SAFETY: a container without a count is out of every value's reach, so its head is free to chain it.
     unsafe {
-        let (mut len, mut waiting) = (cell.cast::<Container>().as_ref().len.get(), None);
+        let mut len = cell.cast::<Container>().as_ref().len.get();
+        let mut waiting = None;
         loop {
             dismantle(cell, len, |child| {
                 if let Some(last) = child.container().filter(|child| child.as_ref().count.get() == 1) {

@@ -6,13 +6,13 @@ use std::ptr::NonNull;
 use super::Heap;
 use super::array::Array;
 pub(crate) use super::array::{
-    FIRST as ARRAY_FIRST, MAX_INLINE as MAX_INLINE_ELEMENTS, SPARSE, STORAGE as ARRAY_STORAGE,
+    FIRST as ARRAY_FIRST, MAX_INLINE as MAX_INLINE_ELEMENTS, SPARSE_FACTOR, SPARSE_SLACK, STORAGE as ARRAY_STORAGE,
 };
 use super::block::{Flags, Header};
 use super::container::Container;
 pub(crate) use super::map::{MOST_KEPT_PLACES, MapOffsets};
 pub(crate) use super::pages::{FreeList, NEXT_FREE, PAGE_FREE, PAGE_USES};
-pub(crate) use super::text::{BUFFER_BYTES, LONG, OFFSET_SHIFT, SHORT};
+pub(crate) use super::text::{BUFFER_BYTES, BYTES_SHIFT, LENGTH_SHIFT, LONG, OFFSET_SHIFT, SHORT};
 use super::value::{self, Val};
 pub(crate) use super::value::{BY_CONTENT, COUNTED, KIND_MASK, UNICODE};
 use crate::link::Kind;
@@ -66,17 +66,19 @@ pub(crate) fn head_of(kind: Kind) -> u64 {
     kind.tag().into()
 }
 
-/// The bits of a string's head that have its length, above its tag, if it is short and if it is long.
-pub(crate) const LENGTH_MASKS: (u64, u64) = (0xff, (1 << (OFFSET_SHIFT - 8)) - 1);
+/// The bits above a string's tag that have its length.
+pub(crate) const SHORT_LENGTH_MASK: u64 = (1 << (BYTES_SHIFT - LENGTH_SHIFT)) - 1;
+pub(crate) const LONG_LENGTH_MASK: u64 = (1 << (OFFSET_SHIFT - LENGTH_SHIFT)) - 1;
 
 /// The bytes of a string.
 pub(crate) fn text_length(text: Words) -> usize {
-    (text.head >> 8 & if text.is_counted() { LENGTH_MASKS.1 } else { LENGTH_MASKS.0 }) as usize
+    let mask = if text.is_counted() { LONG_LENGTH_MASK } else { SHORT_LENGTH_MASK };
+    (text.head >> LENGTH_SHIFT & mask) as usize
 }
 
 /// Of a string of at most one ASCII character: its length plus its byte.
 pub(crate) fn char_code(char: Words) -> usize {
-    text_length(char) + (char.head >> 16) as usize
+    text_length(char) + (char.head >> BYTES_SHIFT) as usize
 }
 
 /// Frees a cell.

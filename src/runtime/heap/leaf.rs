@@ -9,11 +9,11 @@ use std::ptr::NonNull;
 use super::annex::{self, WeakLink};
 use super::block::{ALIGN, Flags, Header};
 use super::collections::HeapVec;
+use super::host::HostCell;
 use super::value::Val;
 use super::{Heap, Reservation, Stop, pages};
 use crate::link::Kind;
 use crate::runtime::failure::Failure;
-use crate::runtime::hosted::HostCell;
 
 #[repr(C)]
 struct Leaf<T> {

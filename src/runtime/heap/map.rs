@@ -183,7 +183,9 @@ impl Map {
         for key in self.sparse.iter().filter_map(|(key, _)| key.as_int()) {
             by_width[(u64::BITS - key.leading_zeros()) as usize] += 1;
         }
-        let (in_dense, mut below, mut best) = (self.len - self.sparse.len(), 0, None);
+        let in_dense = self.len - self.sparse.len();
+        let mut below = 0;
+        let mut best = None;
         for width in 0..=(4 * self.len).ilog2() {
             below += by_width[width as usize];
             if by_width[width as usize] > 0 && 4 * (in_dense + below) >= 1 << width {
@@ -285,7 +287,9 @@ mod tests {
     fn a_map_agrees_with_a_model_as_it_changes_form() {
         let heap = Heap::default();
         for range in [3, 12, 200, 5000] {
-            let (mut map, mut model, mut state) = (Map::new(&heap), BTreeMap::new(), 1_i64);
+            let mut map = Map::new(&heap);
+            let mut model = BTreeMap::new();
+            let mut state = 1_i64;
             for step in 0..30_000_i64 {
                 state = state * 48271 % 2_147_483_647;
                 let number = state / 64 % range - 2;

@@ -4,6 +4,8 @@
 //! Values are reference-counted, and a collector frees their cycles. This module holds all of the runtime's unsafe
 //! code, and gives it a safe interface on one condition: **nothing that a heap has allocated outlives it**. The
 //! runtime owns its heap, drops it last, and lets no value out.
+//!
+//! Its files refer to each other, as dropping a [`Val`] reaches every kind of cell, and each of those holds values.
 
 #![allow(
     unsafe_code,
@@ -18,6 +20,7 @@ mod collections;
 mod collector;
 mod container;
 mod dense;
+mod host;
 pub(crate) mod layout;
 mod leaf;
 mod map;
@@ -33,6 +36,7 @@ use std::rc::{Rc, Weak};
 
 pub(crate) use array::Array;
 pub(crate) use collections::{HeapMap, HeapVec};
+pub(crate) use host::{HostCell, HostMember, HostType};
 pub(crate) use leaf::{Bytes, FileState, NamedFile, OpenFile, Pattern};
 pub(crate) use map::Map;
 pub(crate) use object::Object;
@@ -52,7 +56,8 @@ const GROWTH_PER_SWEEP: usize = 64 << 10;
 /// Cycles are not looked for before this much is in use.
 const FIRST_COLLECTION_BYTES: usize = 2 << 20;
 /// A heap of this size sets memory aside, so that a refusal by the system can still be reported.
-const RAINY_DAY: (usize, usize) = (8 << 20, 2 << 20);
+const EMERGENCY_FUND_FROM: usize = 8 << 20;
+const EMERGENCY_FUND_BYTES: usize = 2 << 20;
 
 /// The holder of values that nothing will read again, such as the registers of finished calls.
 pub(crate) trait StaleValues {
@@ -66,7 +71,7 @@ pub(crate) struct Heap {
     limit: Cell<Option<usize>>,
     /// Memory outside the pages that counts towards the limit.
     reserved: Cell<usize>,
-    rainy_day: Cell<Vec<u8>>,
+    emergency_fund: Cell<Vec<u8>>,
     may_grow: Cell<bool>,
     is_checked: Cell<bool>,
     stale: OnceCell<Weak<dyn StaleValues>>,
@@ -84,7 +89,7 @@ impl Default for Heap {
             annexes: Annexes::default(),
             limit: Cell::new(None),
             reserved: Cell::new(0),
-            rainy_day: Cell::default(),
+            emergency_fund: Cell::default(),
             may_grow: Cell::new(true),
             is_checked: Cell::new(false),
             stale: OnceCell::new(),
@@ -231,7 +236,7 @@ impl Heap {
     }
 
     fn refused_by_system(&self) -> Stop {
-        self.reserved.set(self.reserved.get() - self.rainy_day.take().capacity());
+        self.reserved.set(self.reserved.get() - self.emergency_fund.take().capacity());
         self.was_refused_by_system.set(true);
         self.last_refusal()
     }
@@ -258,7 +263,7 @@ impl Heap {
         if self.held_bytes().saturating_add(bytes) > limit {
             self.make_room_at(limit, bytes)?;
         }
-        self.save_for_rainy_day();
+        self.set_emergency_fund_aside();
         Ok(())
     }
 
@@ -279,14 +284,14 @@ impl Heap {
         }
     }
 
-    fn save_for_rainy_day(&self) {
-        let mut saved = self.rainy_day.take();
-        if saved.capacity() == 0 && self.limit.get().is_none() && self.pages.held() > RAINY_DAY.0 {
+    fn set_emergency_fund_aside(&self) {
+        let mut saved = self.emergency_fund.take();
+        if saved.capacity() == 0 && self.limit.get().is_none() && self.pages.held() > EMERGENCY_FUND_FROM {
             // Without it, a later refusal merely has less room for its report.
-            let _ = saved.try_reserve_exact(RAINY_DAY.1);
+            let _ = saved.try_reserve_exact(EMERGENCY_FUND_BYTES);
             self.reserved.set(self.reserved.get() + saved.capacity());
         }
-        self.rainy_day.set(saved);
+        self.emergency_fund.set(saved);
     }
 
     /// Frees the cycles. The next collection comes after growth in proportion to the work that it will take.

@@ -15,7 +15,8 @@ use crate::base::huge_pages;
 pub(super) const MAX_SMALL_BYTES: usize = 1024;
 const CLASSES: usize = MAX_SMALL_BYTES / ALIGN + 1;
 /// The pages of a size start small, so that a small program has a small heap.
-const PAGE_BYTES: (usize, usize) = (1 << 10, 32 << 10);
+const FIRST_PAGE_BYTES: usize = 1 << 10;
+const FULL_PAGE_BYTES: usize = 32 << 10;
 /// How many empty pages of the full size are kept, which spares the system a program that builds and drops in turn.
 const MAX_SPARE_PAGES: usize = 256;
 
@@ -176,7 +177,7 @@ impl Pages {
             return alone;
         }
         let held = self.classes[bytes.div_ceil(ALIGN)].held.get();
-        held.max(2 * alone).next_power_of_two().clamp(PAGE_BYTES.0, PAGE_BYTES.1)
+        held.max(2 * alone).next_power_of_two().clamp(FIRST_PAGE_BYTES, FULL_PAGE_BYTES)
     }
 
     /// Adds a page of the size that [`Self::next_page_bytes`] gave, and takes its first block.
@@ -189,7 +190,8 @@ impl Pages {
         // SAFETY: the memory has room for the page's head and for its blocks, as was just asserted.
         unsafe {
             let (free, uses, links, next_postponed) = Default::default();
-            let (owner, count) = (NonNull::from(self), blocks as u32);
+            let owner = NonNull::from(self);
+            let count = blocks as u32;
             page.write(Page {
                 free,
                 uses,
@@ -202,7 +204,9 @@ impl Pages {
             });
             let mut next = None;
             for offset in (0..blocks).rev().map(|index| size_of::<Page>() + index * block_bytes) {
-                let (count, kind, flags) = (Cell::new(0), Cell::new(None), Cell::new(Flags::empty()));
+                let count = Cell::new(0);
+                let kind = Cell::new(None);
+                let flags = Cell::new(Flags::empty());
                 let block = page.byte_add(offset).cast::<FreeBlock>();
                 block.write(FreeBlock { header: Header { count, page: (offset / ALIGN) as u16, kind, flags }, next });
                 next = Some(block);
@@ -228,7 +232,7 @@ impl Pages {
     }
 
     fn obtain(&self, bytes: usize) -> Option<NonNull<Page>> {
-        if let Some(page) = self.spare.get().filter(|_| bytes == PAGE_BYTES.1) {
+        if let Some(page) = self.spare.get().filter(|_| bytes == FULL_PAGE_BYTES) {
             // SAFETY: the page is in that list.
             unsafe { unlink(&self.spare, page, List::WithRoom) };
             self.spare_count.set(self.spare_count.get() - 1);
@@ -310,7 +314,7 @@ impl Pages {
             if let Some(class) = self.class_of(page.as_ref()) {
                 unlink(&class.with_room, page, List::WithRoom);
                 class.held.set(class.held.get() - bytes);
-                if bytes == PAGE_BYTES.1 && self.spare_count.get() < MAX_SPARE_PAGES {
+                if bytes == FULL_PAGE_BYTES && self.spare_count.get() < MAX_SPARE_PAGES {
                     self.spare_count.set(self.spare_count.get() + 1);
                     return link(&self.spare, page, List::WithRoom);
                 }
@@ -351,11 +355,15 @@ impl Pages {
     pub fn for_each_container(&self, mut visit: impl FnMut(NonNull<Header>)) {
         // SAFETY: a page counts as used from before its turn until after that of the next has been found.
         unsafe {
-            let hold = |page: &NonNull<Page>| page.as_ref().uses.set(page.as_ref().uses.get() + 1);
-            let mut next = self.all.get().inspect(hold);
+            let hold = |link: &Link| {
+                let page = link.get()?;
+                page.as_ref().uses.update(|uses| uses + 1);
+                Some(page)
+            };
+            let mut next = hold(&self.all);
             while let Some(page) = next {
                 for_each_container_in(page, &mut visit);
-                next = page.as_ref().links[List::All as usize][1].get().inspect(hold);
+                next = hold(&page.as_ref().links[List::All as usize][1]);
                 self.end_use(page);
             }
         }
@@ -409,7 +417,8 @@ pub(super) unsafe fn free(block: NonNull<Header>) {
     // SAFETY: a block in use keeps its page live, and has room for a link.
     unsafe {
         let page = page_of(block);
-        let (Page { free, uses, block_bytes, .. }, owner) = (page.as_ref(), page.as_ref().owner.as_ref());
+        let Page { free, uses, block_bytes, .. } = page.as_ref();
+        let owner = page.as_ref().owner.as_ref();
         block.as_ref().kind.set(None);
         block.as_ref().flags.set(Flags::empty());
         let next = free.replace(Some(block.cast()));
@@ -427,7 +436,8 @@ pub(super) unsafe fn free(block: NonNull<Header>) {
 unsafe fn link(first: &Link, page: NonNull<Page>, list: List) {
     // SAFETY: as the caller vouches.
     unsafe {
-        let ([previous, next], follower) = (&page.as_ref().links[list as usize], first.replace(Some(page)));
+        let [previous, next] = &page.as_ref().links[list as usize];
+        let follower = first.replace(Some(page));
         previous.set(None);
         next.set(follower);
         if let Some(follower) = follower {

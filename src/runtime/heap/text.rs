@@ -16,12 +16,14 @@ use crate::runtime::failure::MAX_STRING_BYTES;
 
 // A short string is the tag, its length, and its bytes padded with zeros. A string that fits is always short.
 pub(crate) const SHORT: u8 = Kind::String as u8;
+pub(crate) const LENGTH_SHIFT: u32 = 8;
+pub(crate) const BYTES_SHIFT: u32 = 16;
 const SHORT_BYTES: usize = 14;
 const _: () = assert!(cfg!(target_endian = "little"), "short strings are read in place");
 
 // A long string has its length and then its offset above the tag, and a `Buffer` for its body.
 pub(crate) const LONG: u8 = SHORT | BY_CONTENT | COUNTED;
-pub(crate) const OFFSET_SHIFT: u32 = 8 + MAX_STRING_BYTES.ilog2() + 1;
+pub(crate) const OFFSET_SHIFT: u32 = LENGTH_SHIFT + MAX_STRING_BYTES.ilog2() + 1;
 const MAX_OFFSET: usize = (u64::MAX >> OFFSET_SHIFT) as usize;
 
 /// A part shares a buffer if it is at least this fraction of it, so that a short one keeps no huge one alive.
@@ -65,13 +67,13 @@ impl Val {
     /// The value as a string of one ASCII character.
     #[inline(always)]
     pub fn as_ascii_char(&self) -> Option<u8> {
-        (self.head() as u16 == u16::from_le_bytes([SHORT, 1])).then_some((self.head() >> 16) as u8)
+        (self.head() as u16 == u16::from_le_bytes([SHORT, 1])).then_some((self.head() >> BYTES_SHIFT) as u8)
     }
 
     /// `bytes` holds `len` bytes of UTF-8 and then zeros.
     #[inline(always)]
     fn short(bytes: u128, len: usize, unicode: u8) -> Self {
-        let bits = bytes << 16 | (len as u128) << 8 | u128::from(SHORT | unicode);
+        let bits = bytes << BYTES_SHIFT | (len as u128) << LENGTH_SHIFT | u128::from(SHORT | unicode);
         // SAFETY: this is the layout of a short string.
         unsafe { Self::from_words(bits as u64, (bits >> 64) as u64) }
     }
@@ -92,7 +94,9 @@ impl Heap {
     pub fn digits(&self, value: i64) -> Result<Val, Stop> {
         // Gathering the digits in a register avoids a trip through memory.
         if (0..100_000_000).contains(&value) {
-            let (mut rest, mut bytes, mut len) = (value as u32, 0_u64, 0);
+            let mut rest = value as u32;
+            let mut bytes = 0_u64;
+            let mut len = 0;
             while len == 0 || rest > 0 {
                 (bytes, len, rest) = (bytes << 8 | u64::from(b'0' + (rest % 10) as u8), len + 1, rest / 10);
             }
@@ -122,7 +126,8 @@ impl Heap {
         let cell = self.allocate(size_of::<Buffer>() + capacity + index_words * size_of::<u32>())?;
         // SAFETY: the block has room for the head, the bytes and the index.
         let value = unsafe {
-            let (buffer, bytes) = (cell.cast::<Buffer>().as_ptr(), cell.cast::<Buffer>().add(1).cast::<u8>().as_ptr());
+            let buffer = cell.cast::<Buffer>().as_ptr();
+            let bytes = cell.cast::<Buffer>().add(1).cast::<u8>().as_ptr();
             (&raw mut (*buffer).used).write(Cell::new(len as u32));
             (&raw mut (*buffer).capacity).write(capacity as u32);
             bytes.copy_from_nonoverlapping(first.as_ptr(), first.len());
@@ -132,7 +137,10 @@ impl Heap {
                 cell.as_ref().set(Flags::INDEXED, true);
             }
             cell.as_ref().kind.set(Some(Kind::String));
-            Val::from_words((len as u64) << 8 | u64::from(LONG | unicode), cell.expose_provenance().get() as u64)
+            Val::from_words(
+                (len as u64) << LENGTH_SHIFT | u64::from(LONG | unicode),
+                cell.expose_provenance().get() as u64,
+            )
         };
         if let Some(index) = Text(&value).index() {
             index.extend(0);
@@ -186,7 +194,7 @@ impl<'a> Text<'a> {
     #[inline(always)]
     unsafe fn sibling(self, offset: usize, len: usize, unicode: u8) -> Val {
         std::mem::forget(self.0.clone());
-        let head = (offset as u64) << OFFSET_SHIFT | (len as u64) << 8 | u64::from(LONG | unicode);
+        let head = (offset as u64) << OFFSET_SHIFT | (len as u64) << LENGTH_SHIFT | u64::from(LONG | unicode);
         // SAFETY: the count has been raised, and the caller vouches for the rest.
         unsafe { Val::from_words(head, self.0.body()) }
     }
@@ -194,7 +202,7 @@ impl<'a> Text<'a> {
     /// The bytes of a short string, as `Val::short` takes them.
     #[inline(always)]
     fn packed(self) -> u128 {
-        (u128::from(self.0.body()) << 64 | u128::from(self.0.head())) >> 16
+        (u128::from(self.0.body()) << 64 | u128::from(self.0.head())) >> BYTES_SHIFT
     }
 
     #[inline(always)]
@@ -203,10 +211,13 @@ impl<'a> Text<'a> {
         // SAFETY: both layouts hold that many bytes of UTF-8, which stay as they are while the value lives.
         unsafe {
             str::from_utf8_unchecked(if self.0.is_counted() {
-                let len = (head & !(u64::MAX << OFFSET_SHIFT)) >> 8;
+                let len = (head & !(u64::MAX << OFFSET_SHIFT)) >> LENGTH_SHIFT;
                 slice::from_raw_parts(self.buffer_bytes().add(self.offset()).as_ptr(), len as usize)
             } else {
-                slice::from_raw_parts(ptr::from_ref(self.0).cast::<u8>().add(2), usize::from((head >> 8) as u8))
+                slice::from_raw_parts(
+                    ptr::from_ref(self.0).cast::<u8>().add(2),
+                    usize::from((head >> LENGTH_SHIFT) as u8),
+                )
             })
         }
     }
@@ -265,7 +276,8 @@ impl<'a> Text<'a> {
         let Buffer { used, capacity, .. } = self.buffer().filter(|buffer| buffer.header.has(Flags::INDEXED))?;
         // SAFETY: the flag says that the words of an index follow the capacity, which keeps them aligned.
         unsafe {
-            let (bytes, capacity) = (self.buffer_bytes(), *capacity as usize);
+            let bytes = self.buffer_bytes();
+            let capacity = *capacity as usize;
             let words = slice::from_raw_parts(bytes.add(capacity).cast().as_ptr(), CharIndex::words(capacity));
             Some(CharIndex::new(slice::from_raw_parts(bytes.as_ptr(), used.get() as usize), words))
         }
@@ -294,7 +306,8 @@ impl<'a> Text<'a> {
     /// A range of bytes, which must be whole characters.
     #[inline(never)]
     pub fn part(self, heap: &Heap, bytes: Range<usize>) -> Result<Val, Stop> {
-        let (offset, part) = (self.offset() + bytes.start, &self.as_str()[bytes]);
+        let offset = self.offset() + bytes.start;
+        let part = &self.as_str()[bytes];
         let is_most = |buffer: &Buffer| part.len() >= buffer.capacity as usize / SHARED_FRACTION;
         if part.len() > SHORT_BYTES && offset <= MAX_OFFSET && self.buffer().is_some_and(is_most) {
             // SAFETY: as was just checked; slicing has checked the characters.
@@ -309,7 +322,8 @@ impl<'a> Text<'a> {
     /// each of those keeps its own length, and so sees no change.
     #[inline(always)]
     pub fn join(self, heap: &Heap, other: Text<'_>) -> Result<Val, Stop> {
-        let (left, right) = (self.as_str().len(), other.as_str().len());
+        let left = self.as_str().len();
+        let right = other.as_str().len();
         let unicode = self.unicode() | other.unicode();
         if left + right <= SHORT_BYTES {
             return Ok(Val::short(self.packed() | other.packed() << (8 * left), left + right, unicode));
@@ -357,7 +371,7 @@ impl<'a> Text<'a> {
             return if self.0.is_identical(other.0) { Ordering::Equal } else { self.as_str().cmp(other.as_str()) };
         }
         // The first byte counts most. The length, in the place of the padding, tells `"a"` from `"a\0"`.
-        let key = |text: Text<'_>| text.packed().swap_bytes() | u128::from((text.0.head() >> 8) as u8);
+        let key = |text: Text<'_>| text.packed().swap_bytes() | u128::from((text.0.head() >> LENGTH_SHIFT) as u8);
         key(self).cmp(&key(other))
     }
 }
@@ -414,7 +428,8 @@ mod tests {
     use super::*;
 
     fn assert_reads_as(heap: &Heap, value: &Val, model: &str) {
-        let (text, count) = (value.as_text().unwrap(), model.chars().count());
+        let text = value.as_text().unwrap();
+        let count = model.chars().count();
         assert_eq!((text.as_str(), text.len()), (model, count));
         for from in (0..count + 3).map(|step| step * 37 % (count + 3)) {
             let expected: String = model.chars().skip(from).take(from % 19).collect();

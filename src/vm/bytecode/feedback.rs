@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::Reg;
+use super::operand::{Field, Fields, Reg};
 use crate::runtime::Types;
 
 /// The most shapes that a site tells apart.
@@ -32,6 +32,12 @@ impl Site {
     }
 }
 
+impl Fields for Box<Site> {
+    fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
+        self.watched.iter().map(|(reg, _)| reg).chain(&self.receiver).for_each(|reg| reg.visit(visit));
+    }
+}
+
 /// The first shapes that were seen, each with how often.
 #[derive(Clone, Default)]
 pub(crate) struct Shapes {
@@ -51,10 +57,11 @@ impl Shapes {
         self.has_more.set(true);
     }
 
-    /// The shapes and their counts, the most frequent first.
-    pub fn by_frequency(&self) -> Vec<(u32, u32)> {
+    /// The shapes and their shares of the visits, the most frequent first.
+    pub fn shares(&self) -> Vec<(u32, f32)> {
         let mut seen: Vec<_> = self.seen.iter().map(Cell::get).filter(|&(_, count)| count > 0).collect();
         seen.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        seen
+        let total: f32 = seen.iter().map(|&(_, count)| count as f32).sum();
+        seen.into_iter().map(|(shape, count)| (shape, count as f32 / total)).collect()
     }
 }

@@ -3,7 +3,9 @@
 use std::cell::Cell;
 
 use super::Site;
-use super::operand::{CharTable, Dst, Field, FieldCache, Fields, Header, Label, Over, Patch, Rare, Reg, Source, Top};
+use super::operand::{
+    CharTable, Dst, Field, FieldCache, Fields, Header, INSTR_BYTES, Label, Over, Patch, Rare, Reg, RegOrConst, Top,
+};
 use crate::base::{BinaryOp, CompareOp, Symbol, UnaryOp};
 use crate::joinir::Probe;
 use crate::link::{BoxId, Builtin, FieldRule, FunctionId, Kind, TypeId};
@@ -84,13 +86,13 @@ instructions! {
     CheckBound { src: Reg }
 
     /// Calls a known function. `args` starts with `me` only if `with_me`.
-    Call { with_me: bool, dst: Dst, function: FunctionId, top: Top, args: Box<[Source]> }
+    Call { with_me: bool, dst: Dst, function: FunctionId, top: Top, args: Box<[RegOrConst]> }
     /// Calls a method of the first argument.
-    CallMethod { dst: Dst, name: Symbol, top: Top, args: Box<[Source]> }
+    CallMethod { dst: Dst, name: Symbol, top: Top, args: Box<[RegOrConst]> }
     /// Calls the first argument.
-    CallValue { dst: Dst, top: Top, args: Box<[Source]> }
-    CallBuiltin { builtin: Builtin, dst: Dst, args: Box<[Source]> }
-    Rare { op: Rare, dst: Dst, args: Box<[Source]> }
+    CallValue { dst: Dst, top: Top, args: Box<[RegOrConst]> }
+    CallBuiltin { builtin: Builtin, dst: Dst, args: Box<[RegOrConst]> }
+    Rare { op: Rare, dst: Dst, args: Box<[RegOrConst]> }
     Return { src: Reg }
     ReturnK { value: Val }
     /// Clears a run of the registers that hold variables to the ends of their scopes.
@@ -135,20 +137,20 @@ instructions! {
     /// Gives a new object's field its first value.
     InitField { name: Symbol, object: Reg, slot: u32, src: Reg }
     /// Makes an object from its box's template, with its first slots filled in.
-    Make { dst: Dst, class: BoxId, fields: Box<[Source]> }
+    Make { dst: Dst, class: BoxId, fields: Box<[RegOrConst]> }
     /// Copies a record, with the named fields replaced.
-    With { dst: Dst, record: Reg, fields: Box<[(Symbol, Source)]> }
-    MakeArray { dst: Dst, elements: Box<[Source]> }
+    With { dst: Dst, record: Reg, fields: Box<[(Symbol, RegOrConst)]> }
+    MakeArray { dst: Dst, elements: Box<[RegOrConst]> }
     /// Takes each key before its value.
-    MakeMap { dst: Dst, entries: Box<[Source]> }
-    MakeClosure { dst: Dst, function: FunctionId, captures: Box<[Source]> }
+    MakeMap { dst: Dst, entries: Box<[RegOrConst]> }
+    MakeClosure { dst: Dst, function: FunctionId, captures: Box<[RegOrConst]> }
     Capture { dst: Dst, closure: Reg, index: u32 }
     Payload { dst: Dst, src: Reg, index: u32 }
 
     /// Gives a probe's result.
-    Probe { probe: Probe, dst: Dst, args: Box<[Source]> }
+    Probe { probe: Probe, dst: Dst, args: Box<[RegOrConst]> }
     /// Jumps on a probe's result, and goes on to the real calls if it has none.
-    IfProbe { probe: Probe, yes: Label, no: Label, args: Box<[Source]> }
+    IfProbe { probe: Probe, yes: Label, no: Label, args: Box<[RegOrConst]> }
     /// `IfProbe` by a table.
     IfChar { text: Reg, table: Box<CharTable>, yes: Label, no: Label }
     /// Looks a character's position up and jumps, or gives `null` and goes on to the real calls.
@@ -156,7 +158,7 @@ instructions! {
     SkipSet { dst: Dst, position: Reg, limit: Reg, text: Reg, table: Box<CharTable> }
 }
 
-const _: () = assert!(size_of::<Instr>() == 32);
+const _: () = assert!(size_of::<Instr>() == INSTR_BYTES);
 
 /// The pattern of every conditional jump.
 macro_rules! conditional_jump {

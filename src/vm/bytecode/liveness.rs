@@ -8,17 +8,17 @@ use std::cell::{Cell, OnceCell};
 /// The first and last point of a stretch in which a register is live. An instruction reads at an even point and
 /// writes at the next.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Span(pub u32, pub u32);
+pub(crate) struct LiveRange(pub u32, pub u32);
 
 /// The spans of each register. Few functions are ever asked, so they are sorted only then.
 #[derive(Default)]
 pub(crate) struct LiveRegisters {
-    unsorted: Cell<Vec<(u32, Span)>>,
-    sorted: OnceCell<Vec<(u32, Span)>>,
+    unsorted: Cell<Vec<(u32, LiveRange)>>,
+    sorted: OnceCell<Vec<(u32, LiveRange)>>,
 }
 
 impl LiveRegisters {
-    pub fn new(spans: Vec<(u32, Span)>) -> Self {
+    pub fn new(spans: Vec<(u32, LiveRange)>) -> Self {
         Self { unsorted: spans.into(), sorted: OnceCell::new() }
     }
 

@@ -11,8 +11,8 @@ use std::ops::Range;
 
 pub(crate) use feedback::{Shapes, Site};
 pub(crate) use instr::Instr;
-pub(crate) use liveness::{LiveRegisters, Span};
-pub(crate) use operand::{CharTable, Dst, Field, FieldCache, Header, Label, Over, Rare, Reg, Source, Top};
+pub(crate) use liveness::{LiveRange, LiveRegisters};
+pub(crate) use operand::{CharTable, Dst, Field, FieldCache, Header, Label, Over, Rare, Reg, RegOrConst, Top};
 pub(crate) use operation::{Operand, Operation};
 
 use crate::base::{Pos, index_of, nth};

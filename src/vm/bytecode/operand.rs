@@ -2,11 +2,12 @@
 
 use std::cell::Cell;
 
-use super::{Instr, Site};
 use crate::base::{BinaryOp, CompareOp, Symbol, UnaryOp};
 use crate::joinir::Probe;
 use crate::link::{BoxId, Builtin, FieldRule, FunctionId, Kind, TypeId};
 use crate::runtime::Val;
+
+pub(super) const INSTR_BYTES: usize = 32;
 
 /// A register that is read, as its distance in bytes from the start of the frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +43,7 @@ pub(crate) struct Label(i32);
 
 impl Label {
     /// Distances count words, as a processor scales by that much for free.
-    const WORDS: isize = (size_of::<Instr>() / size_of::<u64>()) as isize;
+    const WORDS: isize = (INSTR_BYTES / size_of::<u64>()) as isize;
 
     pub fn to_block(block: usize) -> Self {
         Self(block as i32)
@@ -80,12 +81,12 @@ impl Header {
 
 /// An operand in a list.
 #[derive(Clone)]
-pub(crate) enum Source {
+pub(crate) enum RegOrConst {
     Reg(Reg),
     Constant(Val),
 }
 
-impl Source {
+impl RegOrConst {
     pub fn as_constant(&self) -> Option<&Val> {
         if let Self::Constant(value) = self { Some(value) } else { None }
     }
@@ -105,7 +106,7 @@ impl Default for FieldCache {
 #[derive(Clone)]
 pub(crate) struct CharTable {
     /// Where the character is, or for a skip, its offset from the position.
-    pub index: Source,
+    pub index: RegOrConst,
     /// The result for each byte: 0 or 1, or a position or -1. Bytes beyond ASCII have 0.
     pub results: [i16; 256],
 }
@@ -215,15 +216,9 @@ impl Fields for FieldCache {}
 
 impl Fields for Cell<u32> {}
 
-impl Fields for Box<Site> {
-    fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
-        self.watched.iter().map(|(reg, _)| reg).chain(&self.receiver).for_each(|reg| reg.visit(visit));
-    }
-}
-
 impl Fields for Option<Kind> {}
 
-impl Fields for Source {
+impl Fields for RegOrConst {
     #[inline(always)]
     fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
         match self {
@@ -239,7 +234,7 @@ impl Fields for Source {
     }
 }
 
-impl<Key: Fields> Fields for (Key, Source) {
+impl<Key: Fields> Fields for (Key, RegOrConst) {
     fn visit<'a>(&'a self, visit: &mut impl FnMut(Field<'a>)) {
         self.0.visit(visit);
         self.1.visit(visit);

@@ -49,7 +49,8 @@ mod tests {
     use crate::vm::bytecode::{Dst, Reg, Top};
 
     fn check(instrs: Vec<Instr>) -> Result<(), Flaw> {
-        let (places, live) = (vec![(Pos::default(), 0); instrs.len()], Default::default());
+        let places = vec![(Pos::default(), 0); instrs.len()];
+        let live = Default::default();
         verify(
             &Body { instrs, places, live, top: Top(Reg::new(2)), params: 1, pinned: Vec::new(), has_feedback: false },
             1,

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use super::liveness::{self, Liveness};
 use super::{Draft, Line};
 use crate::runtime::Val;
-use crate::vm::bytecode::{Dst, Instr, LiveRegisters, Reg, Span, Top};
+use crate::vm::bytecode::{Dst, Instr, LiveRange, LiveRegisters, Reg, Top};
 
 /// Replaces the virtual registers, and gives the size of the frame, where its registers are live, and the pinned ones.
 pub(super) fn allocate(draft: &mut Draft) -> (Top, LiveRegisters, Vec<Reg>) {
@@ -61,7 +61,7 @@ impl Groups {
             }));
         }
         moves.sort_by_key(|&(depth, ..)| depth);
-        let (mut budget, mut merged) = (liveness::budget(draft), Vec::<Span>::new());
+        let (mut budget, mut merged) = (liveness::budget(draft), Vec::<LiveRange>::new());
         for (_, dst, src) in moves {
             let (dst, src) = (self.leader(dst), self.leader(src));
             let (first, second) = (self.live.of[dst].clone(), self.live.of[src].clone());
@@ -72,7 +72,8 @@ impl Groups {
             merged.sort();
             if merged.is_sorted_by(|a, b| a.1 < b.0) {
                 let start = self.live.spans.len();
-                let joined = merged.chunk_by(|a, b| a.1 + 1 == b.0).map(|run| Span(run[0].0, run[run.len() - 1].1));
+                let joined =
+                    merged.chunk_by(|a, b| a.1 + 1 == b.0).map(|run| LiveRange(run[0].0, run[run.len() - 1].1));
                 self.live.spans.extend(joined);
                 self.live.of[dst.min(src)] = start..self.live.spans.len();
                 self.live.of[dst.max(src)] = 0..0;
@@ -85,7 +86,7 @@ impl Groups {
     fn place(&mut self, params: usize) -> (Vec<Reg>, usize) {
         let hull = |reg: usize| {
             let spans = &self.live.spans[self.live.of[reg].clone()];
-            Some((Span(spans.first()?.0, spans.last()?.1), reg))
+            Some((LiveRange(spans.first()?.0, spans.last()?.1), reg))
         };
         let mut places: Vec<_> = (0..self.leaders.len()).map(Reg::new).collect();
         let mut busy: BinaryHeap<_> = (0..params).filter_map(hull).map(|(span, reg)| Reverse((span.1, reg))).collect();

@@ -7,7 +7,7 @@ use crate::joinir::Operand;
 use crate::link::{BoxId, Builtin, FunctionId, Kind, Meaning, Role};
 use crate::runtime::Val;
 use crate::syntax::BoxKind;
-use crate::vm::bytecode::{Dst, Instr, Over, Rare, Reg, Source};
+use crate::vm::bytecode::{Dst, Instr, Over, Rare, Reg, RegOrConst};
 
 impl Selector<'_> {
     pub fn call_method(&mut self, dst: Dst, name: Symbol, operands: &[Operand]) {
@@ -159,7 +159,7 @@ impl Selector<'_> {
                 self.assign(dst, value)
             }
             (None, _) => {
-                let receiver = Source::Constant(self.singleton(owner));
+                let receiver = RegOrConst::Constant(self.singleton(owner));
                 let args = std::iter::once(receiver).chain(self.sources(operands)).collect();
                 self.emit(Instr::CallMethod { dst, name, top: TOP, args });
             }

@@ -6,7 +6,7 @@ use crate::joinir::{Op, Operand, Terminator};
 use crate::link::{BoxId, Builtin, Field, FieldRule, Function, ME, Meaning, Role};
 use crate::runtime::{Setup, admits};
 use crate::syntax::BoxKind;
-use crate::vm::bytecode::{Dst, Instr, Rare, Reg, Source};
+use crate::vm::bytecode::{Dst, Instr, Rare, Reg, RegOrConst};
 
 /// A box with more initialisers than this runs them in one slow instruction, which keeps each `new` small.
 const MAX_INLINE_SETUP: usize = 8;
@@ -18,7 +18,7 @@ struct Store {
     name: Symbol,
     slot: u32,
     rule: FieldRule,
-    value: Source,
+    value: RegOrConst,
 }
 
 impl<'a> Selector<'a> {
@@ -47,7 +47,7 @@ impl<'a> Selector<'a> {
         match self.function.meaning(Role::Constructor, name) {
             Meaning::Box(id) if self.function.program.boxes[id].kind == BoxKind::Instance => {
                 let object = self.new_instance(id);
-                self.copy(dst, Source::Reg(object));
+                self.copy(dst, RegOrConst::Reg(object));
             }
             _ => self.construct(dst, name, &[]),
         }
@@ -80,15 +80,15 @@ impl<'a> Selector<'a> {
             self.new_instance(id)
         };
         if let Some(birth) = birth {
-            let args = [Source::Reg(object)].into_iter().chain(args).collect();
+            let args = [RegOrConst::Reg(object)].into_iter().chain(args).collect();
             let dst = Dst(self.temporary());
             self.emit(Instr::Call { with_me: true, dst, function: birth.id, top: TOP, args });
         }
-        self.copy(dst, Source::Reg(object));
+        self.copy(dst, RegOrConst::Reg(object));
     }
 
     /// What `birth` stores, if all that construction does is to store arguments and literals in fields.
-    fn folded_stores(&mut self, id: BoxId, birth: Option<Function<'_>>, args: &[Source]) -> Option<Vec<Store>> {
+    fn folded_stores(&mut self, id: BoxId, birth: Option<Function<'_>>, args: &[RegOrConst]) -> Option<Vec<Store>> {
         if !self.made(self.runtime.class(id))?.setup.is_empty() {
             return None;
         }
@@ -101,7 +101,7 @@ impl<'a> Selector<'a> {
             let Field::Stored(slot, rule) = birth.program.boxes.field(id, name)? else { return None };
             let value = match value.as_value() {
                 Some(param) => args.get(param.index().checked_sub(1)?)?.clone(),
-                None => Source::Constant(self.made(self.runtime.constant(birth, value.as_constant()?))??),
+                None => RegOrConst::Constant(self.made(self.runtime.constant(birth, value.as_constant()?))??),
             };
             (object == ME.into() && (slot as usize) < MAX_FOLDED_STORES).then_some(Store { name, slot, rule, value })
         };
@@ -151,7 +151,7 @@ impl<'a> Selector<'a> {
     fn make(&mut self, dst: Dst, id: BoxId, stores: Vec<Store>) {
         let Some(class) = self.made(self.runtime.class(id)) else { return };
         let len = stores.iter().map(|store| store.slot as usize + 1).max().unwrap_or(0);
-        let mut fields: Box<[_]> = (0..len).map(|slot| Source::Constant(class.first_value(slot))).collect();
+        let mut fields: Box<[_]> = (0..len).map(|slot| RegOrConst::Constant(class.first_value(slot))).collect();
         for Store { name, slot, rule, value } in stores {
             self.admit(rule, name, value.clone());
             fields[slot as usize] = value;
@@ -159,11 +159,11 @@ impl<'a> Selector<'a> {
         self.emit(Instr::Make { dst, class: id, fields });
     }
 
-    fn admit(&mut self, rule: FieldRule, name: Symbol, value: Source) {
+    fn admit(&mut self, rule: FieldRule, name: Symbol, value: RegOrConst) {
         let src = match value {
             _ if rule == FieldRule::Any => return,
-            Source::Constant(value) if admits(rule, &value) => return,
-            Source::Reg(src) => src,
+            RegOrConst::Constant(value) if admits(rule, &value) => return,
+            RegOrConst::Reg(src) => src,
             refused => {
                 let src = self.temporary();
                 self.copy(Dst(src), refused);
@@ -176,7 +176,7 @@ impl<'a> Selector<'a> {
     /// Makes an instance in a new register, and runs its initialisers.
     fn new_instance(&mut self, id: BoxId) -> Reg {
         let (object, result) = (self.temporary(), self.temporary());
-        let (dst, args) = (Dst(result), Box::new([Source::Reg(object)]));
+        let (dst, args) = (Dst(result), Box::new([RegOrConst::Reg(object)]));
         self.make(Dst(object), id, Vec::new());
         let setup = self.made(self.runtime.class(id)).map_or(&[][..], |class| &class.setup);
         if setup.len() > MAX_INLINE_SETUP {
@@ -187,7 +187,7 @@ impl<'a> Selector<'a> {
             match step {
                 Setup::Initialise { name, slot, rule, function } => {
                     self.emit(Instr::Call { with_me: true, dst, function, top: TOP, args: args.clone() });
-                    self.admit(rule, name, Source::Reg(result));
+                    self.admit(rule, name, RegOrConst::Reg(result));
                     self.emit(Instr::InitField { name, object, slot, src: result });
                 }
                 Setup::Force(name) => self.emit(Instr::GetField { dst, name, object, cache: Default::default() }),

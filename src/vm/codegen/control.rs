@@ -4,14 +4,14 @@ use super::select::{Selector, label};
 use crate::base::{CompareOp, Constant, Pos, UnaryOp};
 use crate::joinir::{Block, BlockId, Inst, Op, Operand, Probe, Terminator, ValueId};
 use crate::runtime::probe;
-use crate::vm::bytecode::{CharTable, Dst, Instr, Label, Reg, Source};
+use crate::vm::bytecode::{CharTable, Dst, Instr, Label, Reg, RegOrConst};
 
 /// How many blocks a jump is threaded through.
 const MAX_HOPS: usize = 8;
 
 /// How a block ends.
-pub(super) struct Exit {
-    /// The number of instructions that come before the exit; the rest are part of it.
+pub(super) struct Ending {
+    /// The number of instructions that come before it; the rest are part of it.
     pub unfused: usize,
     test: Option<Test>,
 }
@@ -26,7 +26,7 @@ struct Test {
 }
 
 impl<'a> Selector<'a> {
-    pub fn plan_exit(&self, block: &Block<'a, Terminator>) -> Exit {
+    pub fn plan_exit(&self, block: &Block<'a, Terminator>) -> Ending {
         let (mut unfused, test) = self.final_test(block, MAX_HOPS);
         if let Some(test) = test
             && let Some(inst) = self.sole_use_of(block, unfused, test.condition)
@@ -35,7 +35,7 @@ impl<'a> Selector<'a> {
         {
             unfused -= 1 + usize::from(self.guarded_probe(block, unfused - 1).is_some());
         }
-        Exit { unfused, test }
+        Ending { unfused, test }
     }
 
     /// The test that a block ends in or jumps to, and the number of instructions before the negations that it absorbs.
@@ -87,7 +87,7 @@ impl<'a> Selector<'a> {
         is_guard.then(|| (result, probe, self.operands(inst)))
     }
 
-    pub fn exit(&mut self, block: &Block<'a, Terminator>, exit: Exit) {
+    pub fn exit(&mut self, block: &Block<'a, Terminator>, exit: Ending) {
         if let Some(test) = exit.test {
             return self.branch(block, exit.unfused, test);
         }
@@ -98,8 +98,8 @@ impl<'a> Selector<'a> {
                 self.jump(body, &[]);
             }
             &Terminator::Return(result) => match self.source(result) {
-                Source::Reg(src) => self.emit(Instr::Return { src }),
-                Source::Constant(value) => self.emit(Instr::ReturnK { value }),
+                RegOrConst::Reg(src) => self.emit(Instr::Return { src }),
+                RegOrConst::Constant(value) => self.emit(Instr::ReturnK { value }),
             },
             Terminator::Branch { .. } => unreachable!("a branch is a test"),
         }
@@ -115,7 +115,7 @@ impl<'a> Selector<'a> {
             if argument.as_value().is_some_and(|value| (first..param.0).contains(&value.0)) {
                 let saved = self.temporary();
                 self.copy(Dst(saved), source);
-                source = Source::Reg(saved);
+                source = RegOrConst::Reg(saved);
             }
             moves.push((self.dst(param), source));
         }
@@ -149,16 +149,16 @@ impl<'a> Selector<'a> {
         }
         let (left, when) = (self.reg(left), op != CompareOp::Ne);
         match (op, self.source(right)) {
-            (CompareOp::Eq | CompareOp::Ne, Source::Reg(right)) => Instr::IfEq { when, left, right, to },
-            (CompareOp::Lt, Source::Reg(right)) => Instr::IfLt { when, left, right, to },
-            (CompareOp::Le, Source::Reg(right)) => Instr::IfLe { when, left, right, to },
-            (CompareOp::Gt, Source::Reg(right)) => Instr::IfLt { when, left: right, right: left, to },
-            (CompareOp::Ge, Source::Reg(right)) => Instr::IfLe { when, left: right, right: left, to },
-            (CompareOp::Eq | CompareOp::Ne, Source::Constant(right)) => Instr::IfEqK { when, left, right, to },
-            (CompareOp::Lt, Source::Constant(right)) => Instr::IfLtK { when, left, right, to },
-            (CompareOp::Le, Source::Constant(right)) => Instr::IfLeK { when, left, right, to },
-            (CompareOp::Gt, Source::Constant(right)) => Instr::IfGtK { when, left, right, to },
-            (CompareOp::Ge, Source::Constant(right)) => Instr::IfGeK { when, left, right, to },
+            (CompareOp::Eq | CompareOp::Ne, RegOrConst::Reg(right)) => Instr::IfEq { when, left, right, to },
+            (CompareOp::Lt, RegOrConst::Reg(right)) => Instr::IfLt { when, left, right, to },
+            (CompareOp::Le, RegOrConst::Reg(right)) => Instr::IfLe { when, left, right, to },
+            (CompareOp::Gt, RegOrConst::Reg(right)) => Instr::IfLt { when, left: right, right: left, to },
+            (CompareOp::Ge, RegOrConst::Reg(right)) => Instr::IfLe { when, left: right, right: left, to },
+            (CompareOp::Eq | CompareOp::Ne, RegOrConst::Constant(right)) => Instr::IfEqK { when, left, right, to },
+            (CompareOp::Lt, RegOrConst::Constant(right)) => Instr::IfLtK { when, left, right, to },
+            (CompareOp::Le, RegOrConst::Constant(right)) => Instr::IfLeK { when, left, right, to },
+            (CompareOp::Gt, RegOrConst::Constant(right)) => Instr::IfGtK { when, left, right, to },
+            (CompareOp::Ge, RegOrConst::Constant(right)) => Instr::IfGeK { when, left, right, to },
         }
     }
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::{Draft, Line};
 use crate::runtime::Val;
-use crate::vm::bytecode::{Field, Header, Instr, LiveRegisters, Reg, Site, Source, Top};
+use crate::vm::bytecode::{Field, Header, Instr, LiveRegisters, Reg, RegOrConst, Site, Top};
 
 /// How many operands of an instruction are watched. Only calls have more, and their callees watch those.
 const WATCHED_OPERANDS: usize = 3;
@@ -75,8 +75,8 @@ fn is_copy(instr: &Instr) -> bool {
 fn receiver(instr: &Instr) -> Option<Reg> {
     match *instr {
         Instr::CallMethod { ref args, .. } | Instr::CallValue { ref args, .. } => match args.first()? {
-            Source::Reg(register) => Some(*register),
-            Source::Constant(_) => None,
+            RegOrConst::Reg(register) => Some(*register),
+            RegOrConst::Constant(_) => None,
         },
         Instr::GetField { object, .. } | Instr::SetField { object, .. } => Some(object),
         Instr::With { record, .. } => Some(record),

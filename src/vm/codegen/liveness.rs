@@ -7,13 +7,13 @@
 use std::ops::Range;
 
 use super::Draft;
-use crate::vm::bytecode::{Field, Instr, Reg, Span};
+use crate::vm::bytecode::{Field, Instr, LiveRange, Reg};
 
 /// The point at which the caller writes the parameters.
 const ENTRY: u32 = 1;
 
 pub(super) struct Liveness {
-    pub spans: Vec<Span>,
+    pub spans: Vec<LiveRange>,
     /// Each register's part of `spans`, in order and without overlaps.
     pub of: Vec<Range<usize>>,
     /// The registers that may be read before they are written.
@@ -56,14 +56,14 @@ struct Tracer {
     budget: usize,
     waiting: Vec<usize>,
     /// Of the register being traced.
-    spans: Vec<Span>,
+    spans: Vec<LiveRange>,
 }
 
 impl Liveness {
     /// Also gives each line its point.
     pub fn new(draft: &mut Draft) -> Self {
         let (mut tracer, mentions) = Tracer::new(draft);
-        let everywhere = Span(0, tracer.nodes.last().map_or(0, |node| node.last));
+        let everywhere = LiveRange(0, tracer.nodes.last().map_or(0, |node| node.last));
         let mut liveness =
             Self { spans: Vec::with_capacity(mentions.len()), of: vec![0..0; draft.registers], undefined: Vec::new() };
         for mentions in mentions.chunk_by(|a, b| a.reg == b.reg) {
@@ -159,10 +159,10 @@ impl Tracer {
                 let node = &mut self.nodes[source as usize];
                 if is_handler {
                     // Any instruction of the body may go to the handler, and the body lies between the two.
-                    self.spans.push(Span(node.last.min(first), first));
+                    self.spans.push(LiveRange(node.last.min(first), first));
                 }
                 if node.live_out.replace(reg) != Some(reg) && node.mentions != Some(reg) {
-                    self.spans.push(Span(node.first, node.last));
+                    self.spans.push(LiveRange(node.first, node.last));
                     self.waiting.push(source as usize);
                 }
             }
@@ -171,10 +171,10 @@ impl Tracer {
             let node = &self.nodes[mentions[0].block as usize];
             for run in mentions.chunk_by(|_, next| !next.is_write()) {
                 let start = if run[0].is_write() { run[0].point } else { node.first };
-                self.spans.push(Span(start, run[run.len() - 1].point));
+                self.spans.push(LiveRange(start, run[run.len() - 1].point));
             }
             if node.live_out == Some(reg) {
-                self.spans.push(Span(mentions[mentions.len() - 1].point, node.last));
+                self.spans.push(LiveRange(mentions[mentions.len() - 1].point, node.last));
             }
         }
         true

@@ -44,7 +44,8 @@ pub(super) fn generate(
     instrumentation: Instrumentation,
 ) -> Result<Body, Stop> {
     let mut buffer = GraphPools::default();
-    let mut draft = select::select(runtime, bindings, function.with_lifetimes(&mut buffer))?;
+    let function = function.with_lifetimes(runtime.host_sees_deaths.get(), &mut buffer);
+    let mut draft = select::select(runtime, bindings, function)?;
     draft.drop_unreachable();
     let (top, live, pinned) = allocate::allocate(&mut draft);
     match instrumentation {

@@ -7,7 +7,7 @@ use crate::joinir::{Block, BlockId, Inst, LocalId, Op, Operand, OperandKind, Pro
 use crate::link::{BoxId, Builtin, Function, Kind, ME, TypeId};
 use crate::runtime::{Runtime, Stop, Val, probe};
 use crate::syntax::FunctionKind;
-use crate::vm::bytecode::{CharTable, Dst, Instr, Label, Rare, Reg, Source, Top};
+use crate::vm::bytecode::{CharTable, Dst, Instr, Label, Rare, Reg, RegOrConst, Top};
 
 /// Stands for the size of the frame until registers are allocated.
 pub(super) const TOP: Top = Top(Reg::new(0));
@@ -133,7 +133,7 @@ impl<'a> Selector<'a> {
                 self.emit(Instr::Compare { op, dst, left, right });
             }
 
-            Op::LoadSlot(slot) => self.copy(dst, Source::Reg(self.usage.slots[&slot])),
+            Op::LoadSlot(slot) => self.copy(dst, RegOrConst::Reg(self.usage.slots[&slot])),
             Op::StoreSlot(slot) => self.assign(Dst(self.usage.slots[&slot]), operands[0]),
             Op::GetField(name) => {
                 let (name, object) = (self.name(name), self.reg(operands[0]));
@@ -233,18 +233,18 @@ impl<'a> Selector<'a> {
     fn binary(&mut self, op: BinaryOp, dst: Dst, left: Operand, right: Operand) {
         let left = self.reg(left);
         let instr = match (op, self.source(right)) {
-            (BinaryOp::Add, Source::Reg(right)) => Instr::Add { dst, left, right },
-            (BinaryOp::Sub, Source::Reg(right)) => Instr::Sub { dst, left, right },
-            (BinaryOp::Mul, Source::Reg(right)) => Instr::Mul { dst, left, right },
-            (BinaryOp::Div, Source::Reg(right)) => Instr::Div { dst, left, right },
-            (BinaryOp::Rem, Source::Reg(right)) => Instr::Rem { dst, left, right },
-            (_, Source::Reg(right)) => Instr::Bits { op, dst, left, right },
-            (BinaryOp::Add, Source::Constant(right)) => Instr::AddK { dst, left, right },
-            (BinaryOp::Sub, Source::Constant(right)) => Instr::SubK { dst, left, right },
-            (BinaryOp::Mul, Source::Constant(right)) => Instr::MulK { dst, left, right },
-            (BinaryOp::Div, Source::Constant(right)) => Instr::DivK { dst, left, right },
-            (BinaryOp::Rem, Source::Constant(right)) => Instr::RemK { dst, left, right },
-            (_, Source::Constant(right)) => Instr::BitsK { op, dst, left, right },
+            (BinaryOp::Add, RegOrConst::Reg(right)) => Instr::Add { dst, left, right },
+            (BinaryOp::Sub, RegOrConst::Reg(right)) => Instr::Sub { dst, left, right },
+            (BinaryOp::Mul, RegOrConst::Reg(right)) => Instr::Mul { dst, left, right },
+            (BinaryOp::Div, RegOrConst::Reg(right)) => Instr::Div { dst, left, right },
+            (BinaryOp::Rem, RegOrConst::Reg(right)) => Instr::Rem { dst, left, right },
+            (_, RegOrConst::Reg(right)) => Instr::Bits { op, dst, left, right },
+            (BinaryOp::Add, RegOrConst::Constant(right)) => Instr::AddK { dst, left, right },
+            (BinaryOp::Sub, RegOrConst::Constant(right)) => Instr::SubK { dst, left, right },
+            (BinaryOp::Mul, RegOrConst::Constant(right)) => Instr::MulK { dst, left, right },
+            (BinaryOp::Div, RegOrConst::Constant(right)) => Instr::DivK { dst, left, right },
+            (BinaryOp::Rem, RegOrConst::Constant(right)) => Instr::RemK { dst, left, right },
+            (_, RegOrConst::Constant(right)) => Instr::BitsK { op, dst, left, right },
         };
         self.emit(instr);
     }
@@ -273,7 +273,7 @@ impl<'a> Selector<'a> {
     /// Raises an error if control gets here, as the language finds a missing name only then.
     pub fn fail(&mut self, dst: Dst, message: &str, help: Option<String>) {
         let (heap, texts) = (&self.runtime.heap, [Some(message), help.as_deref()].into_iter().flatten());
-        let args = texts.map(|text| Source::Constant(self.made(heap.string(text)).unwrap_or_default())).collect();
+        let args = texts.map(|text| RegOrConst::Constant(self.made(heap.string(text)).unwrap_or_default())).collect();
         self.emit(Instr::Rare { op: Rare::Fail, dst, args });
     }
 
@@ -307,11 +307,11 @@ impl<'a> Selector<'a> {
         self.copy(dst, source);
     }
 
-    pub fn copy(&mut self, dst: Dst, source: Source) {
+    pub fn copy(&mut self, dst: Dst, source: RegOrConst) {
         match source {
-            Source::Reg(src) if src == dst.0 => {}
-            Source::Reg(src) => self.emit(Instr::Move { dst, src }),
-            Source::Constant(value) => self.emit(Instr::Load { dst, value }),
+            RegOrConst::Reg(src) if src == dst.0 => {}
+            RegOrConst::Reg(src) => self.emit(Instr::Move { dst, src }),
+            RegOrConst::Constant(value) => self.emit(Instr::Load { dst, value }),
         }
     }
 
@@ -328,15 +328,15 @@ impl<'a> Selector<'a> {
         self.function.graph().operands(inst)
     }
 
-    pub fn source(&mut self, operand: Operand) -> Source {
+    pub fn source(&mut self, operand: Operand) -> RegOrConst {
         match operand.kind() {
             OperandKind::Value(value) => {
                 self.reads_me |= value == ME;
-                Source::Reg(self.usage.homes[value.index()])
+                RegOrConst::Reg(self.usage.homes[value.index()])
             }
             OperandKind::Constant(constant) => {
                 let value = self.made(self.runtime.constant(self.function, constant)).unwrap_or(Some(Val::NULL));
-                Source::Constant(value.unwrap_or_else(|| {
+                RegOrConst::Constant(value.unwrap_or_else(|| {
                     let name = constant.as_global().map_or("", |name| self.text(name));
                     let dst = Dst(self.temporary());
                     self.fail(dst, &format!("unknown name `{name}`"), self.suggest(name, std::iter::empty()));
@@ -347,15 +347,15 @@ impl<'a> Selector<'a> {
         }
     }
 
-    pub fn sources(&mut self, operands: &[Operand]) -> Box<[Source]> {
+    pub fn sources(&mut self, operands: &[Operand]) -> Box<[RegOrConst]> {
         operands.iter().map(|&operand| self.source(operand)).collect()
     }
 
     /// An operand in a register.
     pub fn reg(&mut self, operand: Operand) -> Reg {
         let value = match self.source(operand) {
-            Source::Reg(reg) => return reg,
-            Source::Constant(value) => value,
+            RegOrConst::Reg(reg) => return reg,
+            RegOrConst::Constant(value) => value,
         };
         if let Some(&(_, reg)) = self.hoisted.iter().find(|(hoisted, _)| hoisted.is_identical(&value)) {
             return reg;

@@ -1,44 +1,32 @@
 //! Starts calls, and runs them to their end or to a failure that no handler takes.
 
+use super::fast;
+use super::running::Running;
 use super::stack::Mark;
-use super::{Interpreter, Thread, Tier, fast};
-use crate::base::{FileId, wrong_arity};
+use super::thread::Thread;
+use crate::base::{FileId, index_of, wrong_arity};
 use crate::link::{BoxId, FunctionId, MemberKind};
-use crate::runtime::{Context, Engine, Failure, Host, Outcome, Position, Runtime, State, Val};
+use crate::runtime::{Engine, Failure, Outcome, Position, State, Val};
 use crate::vm::bytecode::{Dst, Entry, HALT};
 use crate::vm::codegen::{Instrumentation, generate};
 
-/// The interpreter at work for a host.
-#[derive(Clone, Copy)]
-pub(crate) struct Running<'a> {
-    pub(super) interpreter: &'a Interpreter,
-    pub runtime: &'a Runtime,
-    pub host: &'a dyn Host,
-}
-
 impl Running<'_> {
-    pub fn context(&self) -> Context<'_> {
-        Context { runtime: self.runtime, engine: self, host: self.host }
-    }
-
-    /// `action` must not run the program's code.
-    #[inline(always)]
-    pub(super) fn with_thread<T>(&self, action: impl FnOnce(&mut Thread) -> T) -> T {
-        self.runtime.heap.uncharged(|| action(&mut self.interpreter.thread.borrow_mut()))
-    }
-
-    pub(super) fn tier(&self) -> Option<&dyn Tier> {
-        self.interpreter.tier.as_deref()
-    }
-
     /// Starts a call for the running instruction.
     pub(super) fn enter(&self, function: FunctionId, args: &[Val], dst: Dst) -> Outcome<()> {
-        let (entry, limit) = (self.entry(function, args)?, self.runtime.call_depth.get());
+        let entry = self.entry(function, args)?;
+        let limit = self.runtime.call_depth.get();
         self.with_thread(|Thread { code, stack, .. }| stack.enter(code, entry, args, (stack.pc + 1, dst), limit))
     }
 
-    /// A function's bytecode, which is generated at its first call.
+    #[inline]
     fn entry(&self, id: FunctionId, args: &[Val]) -> Outcome<Entry> {
+        let entry = self.interpreter.thread.borrow().code.entries()[index_of(id)];
+        if entry.params as usize == args.len() { Ok(entry) } else { self.open(id, args) }
+    }
+
+    /// Checks a call that the hot loop may not make by itself. A function's first call generates its bytecode.
+    #[inline(never)]
+    fn open(&self, id: FunctionId, args: &[Val]) -> Outcome<Entry> {
         let function = self.runtime.program().function(id);
         if args.len() != function.arity() + 1 {
             return Err(Failure::script(wrong_arity(function.name(), function.arity(), args.len().saturating_sub(1))));
@@ -75,7 +63,8 @@ impl Running<'_> {
     }
 
     fn enter_nested(&self, function: FunctionId, args: &[Val]) -> Outcome<Mark> {
-        let (entry, limit) = (self.entry(function, args)?, self.runtime.call_depth.get());
+        let entry = self.entry(function, args)?;
+        let limit = self.runtime.call_depth.get();
         self.with_thread(|Thread { code, stack, .. }| stack.enter_nested(code, entry, args, limit))
     }
 
@@ -118,12 +107,13 @@ impl Running<'_> {
     /// Gives a new failure the calls under way.
     pub fn traced(&self, mut failure: Box<Failure>) -> Box<Failure> {
         if failure.trace.is_none() {
-            failure.trace = Some(self.with_thread(|Thread { code, stack, .. }| stack.trace(code, self.tier())));
+            failure.trace =
+                Some(self.with_thread(|Thread { code, stack, .. }| stack.trace(code, &|run| self.calls_of_run(run))));
         }
         failure
     }
 
-    /// Notes that the running instruction has needed more than an [attempt](Runtime::attempt) can do.
+    /// Notes that the running instruction has needed more than an [attempt](crate::runtime::Runtime::attempt) can do.
     fn note_diversion(&self) {
         self.with_thread(|Thread { code, stack, .. }| {
             if let Some(site) = code.site(stack.pc) {
@@ -139,10 +129,16 @@ impl Engine for Running<'_> {
         self.run_nested(|| Ok((self.enter_nested(function, args)?, None)))
     }
 
+    fn refuse_attempt(&self) -> Outcome<()> {
+        self.note_diversion();
+        Ok(())
+    }
+
     fn current_file(&self) -> Outcome<FileId> {
         self.note_diversion();
-        let running =
-            self.with_thread(|Thread { code, stack, .. }| Some(code.origin(stack.calls(self.tier()).next_back()?)));
+        let running = self.with_thread(|Thread { code, stack, .. }| {
+            Some(code.origin(stack.calls(&|run| self.calls_of_run(run)).next_back()?))
+        });
         Ok(running.map_or(FileId::default(), |origin| self.runtime.program().functions[origin.function].file))
     }
 

@@ -5,6 +5,8 @@ mod calls;
 mod fast;
 mod measures;
 mod registers;
+mod running;
+mod sampling;
 mod slow;
 mod stack;
 mod thread;
@@ -14,23 +16,14 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 pub(crate) use self::cache::{Answer, Query};
-pub(crate) use self::calls::Running;
 pub(crate) use self::measures::Calls;
 use self::measures::Measures;
+pub(crate) use self::running::{Interpreter, Running, Tier};
 use self::stack::Stack;
 use self::thread::Thread;
-pub(crate) use self::tier::{FrameLayout, Tier};
-use crate::runtime::{Context, HeapVec, Host, Outcome, Position, Runtime, StaleValues, Val};
+pub(crate) use self::tier::FrameLayout;
+use crate::runtime::{Context, Host, Outcome, Position, Runtime, StaleValues};
 use crate::vm::bytecode::Code;
-
-/// It must be dropped before its runtime.
-pub(crate) struct Interpreter {
-    /// The hot loop holds this. Whatever else may allocate or run code does not, so that the heap can ask for it.
-    thread: Rc<RefCell<Thread>>,
-    /// Reused for the operands of slow instructions.
-    operands: Cell<Option<HeapVec<Val>>>,
-    tier: Option<Rc<dyn Tier>>,
-}
 
 impl Interpreter {
     pub fn new(runtime: &Runtime, tier: Option<Rc<dyn Tier>>) -> Self {

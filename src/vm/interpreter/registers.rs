@@ -9,7 +9,7 @@
 use std::ptr::NonNull;
 
 use crate::runtime::Val;
-use crate::vm::bytecode::{Dst, Instr, Label, Over, Reg, Source};
+use crate::vm::bytecode::{Dst, Instr, Label, Over, Reg, RegOrConst};
 
 /// An instruction, and the start of the frame that it runs in.
 #[derive(Clone, Copy)]
@@ -30,11 +30,11 @@ impl Place {
     /// # Safety
     /// As for [`Self::get`].
     #[inline(always)]
-    pub unsafe fn read(self, source: &Source) -> &Val {
+    pub unsafe fn read(self, source: &RegOrConst) -> &Val {
         match source {
             // SAFETY: as the caller vouches.
-            Source::Reg(reg) => unsafe { self.get(*reg) },
-            Source::Constant(value) => value,
+            RegOrConst::Reg(reg) => unsafe { self.get(*reg) },
+            RegOrConst::Constant(value) => value,
         }
     }
 

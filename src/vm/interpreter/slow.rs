@@ -1,8 +1,8 @@
 //! Takes an instruction that the hot loop has declined to the runtime, which has the full meaning of each.
 
-use super::Thread;
 use super::cache::{Answer, MemberCache, Query};
-use super::calls::Running;
+use super::running::Running;
+use super::thread::Thread;
 use crate::base::index_of;
 use crate::link::{Builtin, Kind};
 use crate::runtime::{Failure, HeapVec, Outcome, Resolved, Runtime, RuntimeErrorKind, Val, fail};
@@ -158,7 +158,7 @@ impl Running<'_> {
             },
             Rare::Tag => cx.tag(&args[0]),
             Rare::Cast(id) => cx.cast(&args[0], id),
-            Rare::Host(binding) => cx.host.call(cx, binding, args),
+            Rare::Host(_) => unreachable!("`perform` calls the host"),
             Rare::SetUp => cx.set_up(&args[0]).map(|()| Val::NULL),
             Rare::CallParent(name) => {
                 let Some(parent) = args[0].declaration() else { return Err(cx.expected("a box", &args[0])) };
@@ -173,7 +173,8 @@ impl Running<'_> {
 #[inline(always)]
 fn decode(thread: &mut Thread, args: &mut HeapVec<Val>) -> Outcome<(Operation, Sink)> {
     let Thread { code, stack, .. } = thread;
-    let (instr, frame) = (&code.instrs()[stack.pc], &stack.registers[stack.base..]);
+    let instr = &code.instrs()[stack.pc];
+    let frame = &stack.registers[stack.base..];
     if let Some(site) = code.site(stack.pc) {
         site.was_declined.set(true);
     }

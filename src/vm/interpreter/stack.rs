@@ -1,6 +1,5 @@
 //! The frames of the calls under way. They are in vectors on the VM's heap, not on the native stack.
 
-use super::Tier;
 use crate::runtime::{Failure, Heap, HeapVec, Outcome, Stop, Trace, Val};
 use crate::vm::bytecode::{Code, Dst, Entry, HALT, Reg};
 
@@ -12,6 +11,9 @@ const SPARE_REGISTERS: usize = 32;
 const KEPT_REGISTERS: usize = 4096;
 /// How much deeper than the limit the cleanups may call that run on the way out of too deep a recursion.
 const GRACE_DEPTH: usize = 1000;
+
+/// Gives the instructions that the calls of a run are at, the outermost first. Runs are numbered from the oldest.
+pub(super) type CallsOfRun<'a> = &'a dyn Fn(usize) -> Vec<usize>;
 
 pub(super) struct Stack {
     /// Every frame that has started fits in it. What lies past the running frame is left over from finished calls.
@@ -203,13 +205,16 @@ impl Stack {
         self.registers.truncate(top + SPARE_REGISTERS);
         self.swept_len = self.registers.len();
         for register in &mut self.registers[top..] {
-            register.set(Val::NULL);
+            if register.is_counted() {
+                register.set(Val::NULL);
+            }
         }
         clear_dead(&mut self.registers[self.base..top], code, self.pc);
 
         let mut end = self.base;
         for depth in (0..self.frames.len()).rev() {
-            let (Frame { base, is_swept, .. }, pc) = (self.frames[depth], self.pc_at(depth));
+            let Frame { base, is_swept, .. } = self.frames[depth];
+            let pc = self.pc_at(depth);
             if is_swept {
                 break;
             }
@@ -228,17 +233,17 @@ impl Stack {
     }
 
     /// The instructions that the calls under way are at, the outermost first.
-    pub fn calls<'a>(&'a self, tier: Option<&'a dyn Tier>) -> impl DoubleEndedIterator<Item = usize> + Clone {
+    pub fn calls<'a>(&'a self, calls_of_run: CallsOfRun<'a>) -> impl DoubleEndedIterator<Item = usize> + Clone {
         let at_depth = move |depth| {
-            let run = self.runs.binary_search_by_key(&depth, |run| run.depth).ok().zip(tier);
-            let of_run = run.map(|(run, tier)| tier.calls(run)).unwrap_or_default();
+            let run = self.runs.binary_search_by_key(&depth, |run| run.depth).ok();
+            let of_run = run.map(calls_of_run).unwrap_or_default();
             of_run.into_iter().chain(run.is_none().then(|| self.pc_at(depth)))
         };
         (0..=self.frames.len()).flat_map(at_depth).filter(|&pc| pc != HALT)
     }
 
-    pub fn trace(&self, code: &Code, tier: Option<&dyn Tier>) -> Trace {
-        let places = self.calls(tier).map(|pc| (code.origin(pc).function, code.origin(pc).pos));
+    pub fn trace(&self, code: &Code, calls_of_run: CallsOfRun) -> Trace {
+        let places = self.calls(calls_of_run).map(|pc| (code.origin(pc).function, code.origin(pc).pos));
         let innermost: Vec<_> = places.clone().rev().take(Trace::CALLS_AT_EACH_END).collect();
         let depth = self.depth().max(innermost.len());
         let mut outermost: Vec<_> = places.take(Trace::CALLS_AT_EACH_END.min(depth - innermost.len())).collect();

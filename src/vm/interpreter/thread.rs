@@ -20,7 +20,8 @@ pub(super) struct Thread {
 impl Thread {
     pub fn new(runtime: &Runtime) -> Self {
         let code = Code::new(runtime.program().functions.len());
-        let (stack, measures) = (Stack::new(&runtime.heap), Measures::new(runtime));
+        let stack = Stack::new(&runtime.heap);
+        let measures = Measures::new(runtime);
         Self { code, measures, stack, members: MemberCache::default(), caught: None }
     }
 

@@ -5,29 +5,13 @@
 
 use std::cell::Ref;
 
-use super::Thread;
-use super::calls::Running;
+use super::running::Running;
 use super::stack::Stack;
+use super::thread::Thread;
 use crate::link::FunctionId;
 use crate::runtime::{Failure, Outcome, Position, Val};
 use crate::vm::bytecode::{Code, Header, Instr, Reg};
 use crate::vm::codegen::Instrumentation;
-
-pub(crate) trait Tier {
-    /// How often a `Tick` of a function that has just been generated lets control pass.
-    fn patience(&self) -> u32;
-
-    /// Deals with the running instruction, a `Tick` that has run out, and leaves the thread where it is to go on.
-    fn tick(&self, running: &Running, function: FunctionId, header: Header) -> Outcome<()>;
-
-    fn note_miss(&self, running: &Running, function: FunctionId, header: Header);
-
-    /// The instructions that the calls of a run are at, the outermost first. Runs are numbered from the oldest.
-    fn calls(&self, run: usize) -> Vec<usize>;
-
-    /// A static box is no longer ready, which compiled code may have assumed.
-    fn discard_code(&self);
-}
 
 /// A frame that a tier hands back.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -145,7 +129,8 @@ fn restore(
 ) -> Outcome<()> {
     for (nth, frame) in frames.iter().enumerate() {
         if nth > 0 {
-            let (entry, dst) = (code.entry(frame.function), code.instrs()[stack.pc].result());
+            let entry = code.entry(frame.function);
+            let dst = code.instrs()[stack.pc].result();
             let (entry, dst) = entry.zip(dst).expect("an outer frame waits at a call");
             stack.enter(code, entry, &[], (stack.pc + 1, dst), usize::MAX)?;
         }

@@ -70,7 +70,8 @@ fn write_functions(names: &Names, out: &mut impl Write) -> io::Result<()> {
     let mut translated = Vec::with_capacity(program.functions.len());
     for (id, _) in program.functions.iter() {
         let mut buffer = GraphPools::default();
-        let function = body::translate(names, program.function(id).with_lifetimes(&mut buffer));
+        let has_host_boxes = !program.host_names.boxes.is_empty();
+        let function = body::translate(names, program.function(id).with_lifetimes(has_host_boxes, &mut buffer));
         huge_pages::reserve(&mut text.0, ROOM).map_err(io::Error::other)?;
         let start = text.0.len();
         text.open_function(&function)?;

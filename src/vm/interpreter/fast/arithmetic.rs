@@ -1,6 +1,6 @@
 //! The fast paths of operators and counting loops.
 
-use super::{Loop, likely};
+use super::{HotLoop, likely};
 use crate::base::{BinaryOp, CompareOp};
 use crate::runtime::{Val, operators, quick};
 use crate::vm::bytecode::{Dst, Label, Reg};
@@ -22,7 +22,7 @@ pub(super) unsafe fn numbers(at: Place, op: BinaryOp, dst: Dst, left: &Val, righ
     }
 }
 
-impl Loop<'_> {
+impl HotLoop<'_> {
     /// # Safety
     /// The loop's contract.
     #[inline(always)]

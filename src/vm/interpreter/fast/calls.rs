@@ -2,11 +2,11 @@
 
 use std::mem::ManuallyDrop;
 
-use super::{Loop, likely};
+use super::{HotLoop, likely};
 use crate::base::{Symbol, index_of};
 use crate::link::Builtin;
 use crate::runtime::Val;
-use crate::vm::bytecode::{Dst, Reg, Source, Top};
+use crate::vm::bytecode::{Dst, Reg, RegOrConst, Top};
 use crate::vm::interpreter::cache::{Answer, Query};
 use crate::vm::interpreter::registers::Place;
 use crate::vm::interpreter::stack::Frame;
@@ -14,7 +14,7 @@ use crate::vm::interpreter::stack::Frame;
 /// The most operands of a built-in that is called from the hot loop.
 const MAX_OPERANDS: usize = 3;
 
-impl Loop<'_> {
+impl HotLoop<'_> {
     /// Starts a call, whose parameters from `first` on are copies of `args`.
     ///
     /// # Safety
@@ -70,7 +70,7 @@ impl Loop<'_> {
         at: Place,
         result: (Dst, Top),
         name: Symbol,
-        args: &[Source],
+        args: &[RegOrConst],
     ) -> Option<Place> {
         // SAFETY: as the caller vouches.
         unsafe {

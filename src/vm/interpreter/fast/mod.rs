@@ -20,17 +20,17 @@ use std::convert::Infallible;
 use std::ops::Range;
 use std::ptr::NonNull;
 
-use super::Thread;
 use super::cache::MemberCache;
 use super::measures::Work;
 use super::registers::Place;
 use super::stack::{Frame, Handler};
+use super::thread::Thread;
 use crate::base::{BinaryOp, CompareOp, index_of};
 use crate::link::Kind;
 use crate::runtime::{HeapVec, Host, Runtime, Signals, Val, admits, equal, operators, quick};
 use crate::vm::bytecode::{Code, Instr, Label, Reg};
 
-struct Loop<'a> {
+struct HotLoop<'a> {
     runtime: &'a Runtime,
     host: &'a dyn Host,
     code: &'a Code,
@@ -49,15 +49,18 @@ struct Loop<'a> {
 #[inline(never)]
 pub(super) fn run(thread: &mut Thread, runtime: &Runtime, host: &dyn Host) -> usize {
     let Thread { code, stack, members, measures, .. } = thread;
-    let (first_instr, registers) = (NonNull::from(code.instrs()).cast(), NonNull::from(&mut stack.registers[..]));
+    let first_instr = NonNull::from(code.instrs()).cast();
+    let registers = NonNull::from(&mut stack.registers[..]);
     let frame_room = stack.frames_allowed(runtime.call_depth.get()).min(stack.frames.capacity());
-    let (frames, handlers, signals) = (&mut stack.frames, &mut stack.handlers, &*runtime.meter.signals);
+    let frames = &mut stack.frames;
+    let handlers = &mut stack.handlers;
+    let signals = &*runtime.meter.signals;
     runtime.heap.allow_growth(false);
     // SAFETY: the thread stands at a verified instruction whose frame is in the stack, and each step keeps that so.
     unsafe {
         let start = registers.cast::<Val>();
         let registers = start..start.add(registers.len());
-        let mut state = Loop {
+        let mut state = HotLoop {
             runtime,
             host,
             code,
@@ -87,7 +90,7 @@ fn likely<T>(value: Option<T>) -> Option<T> {
     value
 }
 
-impl Loop<'_> {
+impl HotLoop<'_> {
     /// Moves `place` on until an instruction declines. Each arm leaves by its own `?`, which the compiler folds away.
     ///
     /// # Safety
@@ -318,7 +321,11 @@ impl Loop<'_> {
 
     #[inline(always)]
     fn may_go_on(&self) -> Option<()> {
-        likely((!self.signals.any()).then_some(()))
+        if self.signals.any() {
+            std::hint::cold_path();
+            return None;
+        }
+        Some(())
     }
 
     /// # Safety

@@ -1,14 +1,14 @@
 //! The fast paths of fields, type tests and `with`.
 
-use super::{Loop, likely};
+use super::{HotLoop, likely};
 use crate::base::{Symbol, index_of};
 use crate::link::{Kind, TypeId};
 use crate::runtime::{Val, admits};
-use crate::vm::bytecode::{Dst, FieldCache, Reg, Source};
+use crate::vm::bytecode::{Dst, FieldCache, Reg, RegOrConst};
 use crate::vm::interpreter::cache::{Answer, Query};
 use crate::vm::interpreter::registers::Place;
 
-impl Loop<'_> {
+impl HotLoop<'_> {
     #[inline(always)]
     pub(super) fn is_type(&self, value: &Val, of: TypeId, kind: Option<Kind>) -> Option<bool> {
         let Some(object) = value.as_object() else { return Some(kind == Some(value.kind())) };
@@ -105,7 +105,13 @@ impl Loop<'_> {
     /// # Safety
     /// The loop's contract.
     #[inline(never)]
-    pub(super) unsafe fn with(&self, at: Place, dst: Dst, record: Reg, changes: &[(Symbol, Source)]) -> Option<Place> {
+    pub(super) unsafe fn with(
+        &self,
+        at: Place,
+        dst: Dst,
+        record: Reg,
+        changes: &[(Symbol, RegOrConst)],
+    ) -> Option<Place> {
         // SAFETY: the operands have been copied when the result is written.
         unsafe {
             let record = at.get(record).as_object().filter(|_| at.get(record).is(Kind::Record))?;

@@ -1,12 +1,12 @@
 //! Collects feedback.
 
-use super::Loop;
+use super::HotLoop;
 use crate::runtime::{Types, Val};
 use crate::vm::bytecode::{Instr, Site};
 use crate::vm::interpreter::cache::{Answer, Query};
 use crate::vm::interpreter::registers::Place;
 
-impl Loop<'_> {
+impl HotLoop<'_> {
     /// # Safety
     /// The loop's contract.
     #[inline(always)]

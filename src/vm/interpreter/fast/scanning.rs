@@ -1,9 +1,9 @@
 //! The instructions of promoted tests. Where they have no answer, the code as it was written follows.
 
-use super::Loop;
+use super::HotLoop;
 use crate::joinir::Probe;
 use crate::runtime::{Val, probe};
-use crate::vm::bytecode::{CharTable, Dst, Label, Reg, Source};
+use crate::vm::bytecode::{CharTable, Dst, Label, Reg, RegOrConst};
 use crate::vm::interpreter::registers::Place;
 
 /// A table's result for the character that it is about.
@@ -29,11 +29,11 @@ pub(super) unsafe fn find_char(at: Place, dst: Dst, text: Reg, table: &CharTable
     }
 }
 
-impl Loop<'_> {
+impl HotLoop<'_> {
     /// # Safety
     /// The loop's contract.
     #[inline(always)]
-    pub(super) unsafe fn probe(&self, at: Place, probe: Probe, args: &[Source]) -> Option<Val> {
+    pub(super) unsafe fn probe(&self, at: Place, probe: Probe, args: &[RegOrConst]) -> Option<Val> {
         // SAFETY: as the caller vouches.
         probe::run(&self.runtime.meter, probe, move |index| Some(unsafe { at.read(args.get(index)?) }))
     }

@@ -1,7 +1,8 @@
-//! The boxes of a program as one VM has them: the first values of their slots, their singletons and their states.
+//! The objects of a program's boxes: their slots, their singletons and their states.
 
 use std::cell::{Cell, OnceCell, RefCell};
 
+use super::class::{Class, Setup};
 use super::failure::Stop;
 use super::heap::{HeapMap, HeapVec, Object, Val};
 use super::state::Runtime;
@@ -75,38 +76,6 @@ pub(crate) fn admits(rule: FieldRule, value: &Val) -> bool {
     }
 }
 
-pub(crate) struct Class {
-    pub kind: Kind,
-    /// The slots of a new object: those of the layout, and one for each field that was added from outside.
-    slots: Cell<u32>,
-    added: RefCell<HeapMap<Symbol, u32>>,
-    /// The initialisers that are constants, by slot. It ends with the last of them.
-    template: HeapVec<Val>,
-    /// What runs before `birth`, in order.
-    pub setup: HeapVec<Setup>,
-    singleton: OnceCell<Val>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Setup {
-    Initialise {
-        name: Symbol,
-        slot: u32,
-        rule: FieldRule,
-        function: FunctionId,
-    },
-    /// Reads a `birth_once` property.
-    Force(Symbol),
-}
-
-impl Class {
-    /// What a slot of a new object holds.
-    #[inline(always)]
-    pub fn first_value(&self, slot: usize) -> Val {
-        self.template.get(slot).cloned().unwrap_or_default()
-    }
-}
-
 impl Runtime {
     #[inline(always)]
     pub fn class(&self, id: BoxId) -> Result<&Class, Stop> {
@@ -159,7 +128,8 @@ impl Runtime {
 
     /// The names and slots of the stored fields, in the order of the slots.
     pub(super) fn stored_fields(&self, id: BoxId) -> Result<HeapVec<(Symbol, u32)>, Stop> {
-        let (mut fields, mut count) = (HeapVec::new(&self.heap), 0);
+        let mut fields = HeapVec::new(&self.heap);
+        let mut count = 0;
         let added = self.class(id)?.added.borrow();
         for name in self.program().boxes.all_members(id).map(|member| member.name).chain(added.keys().copied()) {
             self.meter.tally(&mut count)?;
@@ -223,7 +193,8 @@ impl Runtime {
         });
 
         // A constant goes into the template, unless an initialiser before it could tell.
-        let (mut is_watched, mut computed) = (false, HeapMap::new(&self.heap));
+        let mut is_watched = false;
+        let mut computed = HeapMap::new(&self.heap);
         for function in functions.clone().filter(|function| function.def.kind == FunctionKind::Initializer) {
             let name = function.def.name;
             // A property of that name may have taken the field's place.
