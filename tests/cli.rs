@@ -59,36 +59,18 @@ fn bad_usage_exits_with_2_and_a_missing_file_with_1() {
 }
 
 #[test]
-fn a_flag_that_would_be_ignored_is_bad_usage() {
+fn a_request_that_would_be_ignored_is_bad_usage_and_a_setting_is_not() {
     let project = Project::new(&[("a.hako", "print(1)\n")]);
-    assert_eq!(project.run(&["--emit-mir-json=mir.json", "a.hako"]).0, 0);
-    let measuring = "--cpu-profile=out --heap-profile=out --gate=out --accept";
-    let running = "--max-memory=1MB --max-steps=9 --jit=auto --test-filter=x";
-    let compiling = "--route=normalized --no-promote --strict-loops --time-passes";
-    let cases: [(&str, &[&str]); 12] = [
-        ("--lsp", &[measuring, running, compiling, "--format=json a.hako"]),
-        ("--fmt a.hako", &[measuring, running, compiling, "--verify-each"]),
-        ("--check a.hako", &[measuring, running, "--emit=optimized --emit=clif"]),
-        ("--verify a.hako", &[measuring, running]),
-        ("--explain a.hako", &[measuring, running, "--time-passes --deny-warnings"]),
-        ("--emit=ast a.hako", &[measuring, running, "--time-passes --deny-warnings"]),
-        ("--emit=bytecode a.hako", &[measuring, running]),
-        ("--emit-mir-json=out a.hako", &[measuring, running]),
-        ("--emit-exe=out a.hako", &[measuring, running, "--route=structured --no-promote"]),
-        ("--run-tests a.hako", &[measuring]),
-        ("--json-file=mir.json", &[compiling]),
-        ("--check --mir-json-file=mir.json", &[compiling, "--deny-warnings"]),
-    ];
-    for (command, flags) in cases {
-        for flag in flags.iter().flat_map(|flags| flags.split(' ')) {
-            let args: Vec<_> = command.split(' ').chain([flag]).collect();
-            assert_eq!(project.run(&args).0, 2, "{args:?}");
+    let requests = ["--cpu-profile=out", "--heap-profile=out", "--gate=out", "--accept", "--test-filter=x"];
+    for mode in ["--lsp", "--fmt", "--check", "--verify", "--explain", "--emit=ast", "--emit-mir-json=out"] {
+        for request in requests.into_iter().chain(["--emit=clif"]) {
+            assert_eq!(project.run(&[mode, request, "a.hako"]).0, 2, "{mode} {request}");
         }
     }
-    let (code, _, errors) = project.run(&["--check", "--", "a.hako", "b.hako"]);
-    assert!(code == 2 && errors.contains("an argument after `--` has no effect"), "{errors}");
-    assert_eq!(project.run(&["--check", "--", "a.hako"]).0, 0);
     assert!(!project.path("out").exists());
+    for mode in ["--fmt", "--check", "--explain", "--emit-mir-json=out"] {
+        assert_eq!(project.run(&[mode, "--max-steps=9", "--jit=off", "--no-promote", "a.hako"]).0, 0, "{mode}");
+    }
 }
 
 #[test]

@@ -62,7 +62,7 @@ pub struct Args {
 
     /// Write an executable that holds the program and hakoc's runtime
     #[arg(long, value_name = "OUT", help_heading = ACTIONS)]
-    #[arg(conflicts_with_all = ["route", "no_promote", "max_memory", "max_steps", "jit", "time_passes", "program_args"])]
+    #[arg(conflicts_with_all = ["max_memory", "max_steps", "jit", "time_passes", "program_args"])]
     pub emit_exe: Option<PathBuf>,
 
     /// Run the `test_*` functions
@@ -77,7 +77,7 @@ pub struct Args {
     /// Format the files in place; with --check, only name those that would change
     #[arg(long, help_heading = ACTIONS)]
     #[arg(conflicts_with_all = ["action", "json", "verify", "deny_warnings", "run_tests", "time_passes", "dep_info"])]
-    #[arg(conflicts_with_all = ["route", "no_promote", "strict_loops", "verify_each", "program_args"])]
+    #[arg(conflicts_with = "program_args")]
     pub fmt: bool,
 
     /// Serve an editor over standard input and output, by the Language Server Protocol
@@ -101,9 +101,9 @@ pub struct Args {
     #[arg(short, long, value_name = "N", help_heading = COMPILING)]
     jobs: Option<NonZeroUsize>,
 
-    /// The way from Structured JoinIR to MIR [default: normalized]
-    #[arg(long, value_enum, help_heading = COMPILING)]
-    route: Option<RouteName>,
+    /// The way from Structured JoinIR to MIR
+    #[arg(long, value_enum, default_value_t, help_heading = COMPILING)]
+    route: RouteName,
 
     /// Turn the promotion of loop tests off
     #[arg(long, help_heading = COMPILING)]
@@ -125,9 +125,9 @@ pub struct Args {
     #[arg(long, value_name = "N", help_heading = RUNNING)]
     max_steps: Option<u64>,
 
-    /// When to compile for the machine: what is hot; never; or as early as possible, for tests [default: auto]
-    #[arg(long, value_name = "WHEN", value_enum, help_heading = RUNNING)]
-    jit: Option<JitName>,
+    /// When to compile for the machine: what is hot; never; or as early as possible, for tests
+    #[arg(long, value_name = "WHEN", value_enum, default_value_t, help_heading = RUNNING)]
+    jit: JitName,
 
     /// Sample the call stacks, and write them folded, or as a flame graph if OUT ends in `.svg`
     #[arg(long, value_name = "OUT", help_heading = MEASURING)]
@@ -237,41 +237,21 @@ impl Args {
             || self.emit_exe.is_some()
     }
 
-    /// What is wrong if the command would ignore a part of its line. These are the cases that the conflicts above
-    /// cannot express, and the `requires` that clap waives when the required flag is in a conflict.
-    pub fn idle_flag(&self) -> Option<String> {
-        let runs_nothing = !self.runs() && !self.run_tests;
-        let for_a_run = [
-            ("`--max-memory`", self.max_memory.is_some()),
-            ("`--max-steps`", self.max_steps.is_some()),
-            ("`--jit`", self.jit.is_some()),
-            ("`--emit optimized`", self.emit == Some(Emit::Optimized)),
-            ("`--emit clif`", self.emit == Some(Emit::Clif)),
-            ("an argument after `--`", !self.program_args.is_empty()),
-        ];
-        if runs_nothing && let Some(flag) = first_given(&for_a_run) {
-            return Some(format!("{flag} has no effect, as the program does not run"));
+    /// What is wrong if the command would not do something that its line asks for. The conflicts above cannot express
+    /// these cases, and clap waives a `requires` when the required flag is in a conflict.
+    pub fn unmet_request(&self) -> Option<&'static str> {
+        let lists_native_code = matches!(self.emit, Some(Emit::Optimized | Emit::Clif));
+        if lists_native_code && !self.runs() {
+            Some("`--emit optimized` and `--emit clif` need a run of the program")
+        } else if self.test_filter.is_some() && !self.run_tests {
+            Some("`--test-filter` has no effect without `--run-tests`")
+        } else if self.accept && self.gate.is_none() {
+            Some("`--accept` has no effect without `--gate`")
+        } else if self.deny_warnings && !self.check && !self.verify {
+            Some("`--deny-warnings` has no effect without `--check`")
+        } else {
+            None
         }
-        let lists_stage = self.explain || self.emit().is_some_and(|stage| stage < Emit::Mir);
-        let faults = [
-            ("`--time-passes` has no effect with `--explain` or a stage before `mir`", self.time_passes && lists_stage),
-            ("`--test-filter` has no effect without `--run-tests`", self.test_filter.is_some() && !self.run_tests),
-            ("`--accept` has no effect without `--gate`", self.accept && self.gate.is_none()),
-            ("`--deny-warnings` has no effect without `--check`", self.deny_warnings && !self.check && !self.verify),
-        ];
-        first_given(&faults).map(str::to_owned)
-    }
-
-    /// The same once the program has turned out to be MIR JSON, which only its text may tell.
-    pub fn idle_flag_for_mir_json(&self) -> Option<String> {
-        let for_compiling = [
-            ("`--route`", self.route.is_some()),
-            ("`--no-promote`", self.no_promote),
-            ("`--strict-loops`", self.strict_loops),
-            ("`--deny-warnings`", self.deny_warnings),
-            ("`--time-passes`", self.time_passes),
-        ];
-        first_given(&for_compiling).map(|flag| format!("{flag} has no effect, as MIR JSON is compiled already"))
     }
 
     /// Every file that the command is asked to write, the depfile last.
@@ -281,7 +261,7 @@ impl Args {
     }
 
     pub fn jit(&self) -> Jit {
-        match self.jit.unwrap_or_default() {
+        match self.jit {
             JitName::Auto => Jit::Auto,
             JitName::Off => Jit::Off,
             JitName::Always => Jit::Always,
@@ -294,7 +274,7 @@ impl Args {
     }
 
     pub fn options(&self) -> Options {
-        let route = match self.route.unwrap_or_default() {
+        let route = match self.route {
             RouteName::Normalized => Route::Normalized,
             RouteName::Structured => Route::Structured,
         };
@@ -306,10 +286,6 @@ impl Args {
             jobs: self.jobs,
         }
     }
-}
-
-fn first_given(flags: &[(&'static str, bool)]) -> Option<&'static str> {
-    flags.iter().find(|(_, is_given)| *is_given).map(|&(flag, _)| flag)
 }
 
 #[test]

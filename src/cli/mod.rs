@@ -51,8 +51,8 @@ pub fn main() -> ExitCode {
 
 /// Gives the exit code.
 fn execute(args: &Args) -> Result<u8, Failure> {
-    if let Some(fault) = args.idle_flag() {
-        usage_error(&fault);
+    if let Some(fault) = args.unmet_request() {
+        usage_error(fault);
     }
     if args.lsp {
         let was_shut_down = crate::editor::serve(io::stdin().lock(), io::stdout().lock()).map_err(Failure::Output)?;
@@ -110,9 +110,6 @@ fn on_json(name: &str, text: &str, args: &Args) -> Result<u8, Failure> {
 fn on_mir_json(name: &str, text: &str, args: &Args) -> Result<u8, Failure> {
     if subject(args).is_some() {
         usage_error("MIR JSON holds no stage before `mir`");
-    }
-    if let Some(fault) = args.idle_flag_for_mir_json() {
-        usage_error(&fault);
     }
     let program = Program::from_mir_json(name, text)?;
     prepare_outputs(args, [].into_iter())?;
