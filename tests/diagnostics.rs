@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::{fs, io};
 
-use hakoc::{Code, Compiler, Diagnostic, Input, MemorySources, Options, Program, Sources};
+use hakoc::{Code, Compiler, Diagnostic, HostNames, Input, MemorySources, Options, Program, Sources};
 
 /// The errors, or else the warnings.
 fn errors(sources: impl Sources + Send + 'static, entry: &str) -> Vec<Diagnostic> {
@@ -106,10 +106,31 @@ fn what_works_at_run_time_gets_no_warning() {
         derived.plugged = fn() { 3 }
         if derived.run() > 0 { changing = [] }
         print([changing.pop(), nothing?.anything(), derived.equals(derived), derived.later()(), new MapBox().key])
+        local text = "", hook = false, base = new Base()
+        if text != "" { text.run() }
+        if hook { hook.run() }
+        if base is Derived { base.hook(1) }
+        if hook { env.codegen.emit_object(1) }
         derived.fini()
     "#;
     assert_eq!(hakoc::Vm::new(&Compiler::new().compile_str("main.hako", text).unwrap()).run(), Ok(0));
     assert_eq!(warnings_of(text), []);
+}
+
+#[test]
+fn what_the_host_replaces_gets_no_warning() {
+    let names = HostNames { functions: vec!["env.gets".into()], boxes: vec!["TimeBox".into()] };
+    let mut compiler = Compiler::new().host_names(names);
+    let text = "TimeBox.now(1)\nnew TimeBox(1).tick()\nenv.gets()";
+    compiler.check(&[Input::Text { name: "main.hako", text }], None).unwrap();
+    assert_eq!(compiler.warnings(), []);
+}
+
+#[test]
+fn the_last_warning_says_if_there_are_more() {
+    let last_help = |count| warnings_of(&"'x'.lenght()\n".repeat(count)).pop().unwrap().help.unwrap();
+    assert_eq!(last_help(25), "did you mean `length`?");
+    assert_eq!(last_help(26), "did you mean `length`?\nthis file has more warnings; only the first 25 are shown");
 }
 
 #[test]

@@ -281,11 +281,23 @@ impl Loader {
             all.extend(file.failure.take().map(|failure| *failure));
             file.problems.sort_by_key(|problem| (problem.code.is_warning(), problem.pos));
             file.problems.dedup_by_key(|problem| (problem.pos, problem.code));
+            if file.problems.len() > MAX_ERRORS_PER_FILE {
+                note_further_warnings(&mut file.problems[MAX_ERRORS_PER_FILE - 1]);
+            }
             for problem in file.problems.drain(..).take(MAX_ERRORS_PER_FILE) {
                 let locate = |pos| locator.get_or_insert_with(Locator::default).locate(source, pos);
                 all.push(Diagnostic::of_problem(problem, locate));
             }
         }
+    }
+}
+
+/// Errors have to be mended before anything runs, but warnings that are not shown might never be seen.
+#[cold]
+fn note_further_warnings(last_shown: &mut Problem) {
+    if last_shown.code.is_warning() {
+        let note = format!("this file has more warnings; only the first {MAX_ERRORS_PER_FILE} are shown");
+        last_shown.help = Some(last_shown.help.take().map_or(note.clone(), |help| format!("{help}\n{note}")));
     }
 }
 

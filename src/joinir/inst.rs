@@ -34,7 +34,7 @@ pub struct LocalId(pub u32);
 pub struct LambdaOffset(pub u32);
 
 /// An input of an instruction, packed into one word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Operand(u32);
 
 /// An [`Operand`], unpacked.

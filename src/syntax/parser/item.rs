@@ -4,7 +4,7 @@ use la_arena::Idx;
 
 use super::{Context, Parse, Parser};
 use crate::base::{Code, ConstantKind, List, Pos, Problem, Symbol, UnaryOp, known};
-use crate::syntax::ast::{Expr, ExprId, Function, Role, Stmt};
+use crate::syntax::ast::{Expr, ExprId, Function, Role};
 use crate::syntax::kind::Kind;
 use crate::syntax::{BoxKind, DeclarationKind, FunctionKind, MetadataKind, default_alias};
 
@@ -222,7 +222,7 @@ impl Parser<'_> {
         });
         let before = self.context;
         let errors = self.syntax_errors;
-        if matches!(self.pending.stmts.last(), Some(Stmt::Return(_))) && !self.at(Kind::Semicolon) {
+        if self.pending.stmts.last().is_some_and(|last| self.always_leaves(last)) && !self.at(Kind::Semicolon) {
             self.note_unreachable();
         }
         let result = self.statement();

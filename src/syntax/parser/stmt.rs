@@ -55,7 +55,16 @@ impl Parser<'_> {
             },
             Kind::At if self.at_rune() => return self.rune(),
             Kind::Local | Kind::At => self.local()?,
-            Kind::If => self.if_chain()?,
+            Kind::If => {
+                let chain = self.if_chain()?;
+                if IS_IN_BLOCK
+                    && matches!(chain, Stmt::If(_, otherwise) if !otherwise.is_empty())
+                    && self.always_leaves(&chain)
+                {
+                    self.note_unreachable();
+                }
+                chain
+            }
             Kind::Loop => self.loop_statement()?,
             Kind::Return | Kind::Break | Kind::Continue => {
                 let exit = if token.kind == Kind::Return { self.return_statement()? } else { self.loop_exit()? };
@@ -72,6 +81,18 @@ impl Parser<'_> {
         };
         self.pending.stmts.push(stmt);
         Ok(())
+    }
+
+    /// Whether every way through a statement ends in a `return`, a `break` or a `continue`.
+    pub(super) fn always_leaves(&self, stmt: &Stmt) -> bool {
+        let leaves = |block: Block| self.ast.stmts[block].last().is_some_and(|last| self.always_leaves(last));
+        match *stmt {
+            Stmt::Return(_) | Stmt::Break | Stmt::Continue => true,
+            Stmt::If(branches, otherwise) => {
+                leaves(otherwise) && self.ast.branches[branches].iter().all(|branch| leaves(branch.body))
+            }
+            _ => false,
+        }
     }
 
     /// Notes the next statement, if there is one, as one that cannot be reached.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Fault, Name, Receiver, Suspect};
+use super::suspect::{Fault, Name, Receiver, Suspect};
 use crate::base::{Code, Problem, Symbol, did_you_mean, wrong_arity};
 use crate::link::builtins::Builtin;
 use crate::link::declarations::{BoxDef, BoxId};
@@ -21,12 +21,15 @@ impl Judge<'_> {
         &self.program.function(suspect.function).symbols()[suspect.name]
     }
 
-    /// Whether other code may give the box the member that it lacks.
+    /// Whether other code may give the box the member that it lacks, or a host the function.
     pub fn excuses(&self, suspect: &Suspect) -> bool {
+        if let Fault::NoFunction = suspect.fault {
+            return !is_slip(self.text(suspect));
+        }
         let (Fault::NoMethod(receiver) | Fault::NoField(receiver)) = suspect.fault else { return false };
         let name = self.text(suspect);
         match receiver {
-            Receiver::Builtin(_) => false,
+            Receiver::Builtin(_) | Receiver::Lambda(_) => false,
             Receiver::Me(id) if self.program.boxes[id].children > 0 && self.is_derived_member(name) => true,
             Receiver::Box(_) | Receiver::Me(_) => self.is_written_from_outside(name),
         }
@@ -60,6 +63,8 @@ impl Judge<'_> {
             Fault::NoBox => {
                 warning(Code::UnknownBox, format!("cannot find the box `{name}`")).help(self.nearest_box(name))
             }
+            Fault::NoFunction => warning(Code::UnknownMethod, format!("the library has no function `{name}`"))
+                .maybe_help(did_you_mean(name, Builtin::names(Builtin::functions()))),
             Fault::FunctionArity(callee, given) => {
                 let callee = program.function(callee);
                 let problem = warning(Code::WrongArgumentCount, wrong_arity(callee.name(), callee.arity(), given));
@@ -79,6 +84,7 @@ impl Judge<'_> {
         match receiver {
             Receiver::Box(id) | Receiver::Me(id) => self.program.box_name(id),
             Receiver::Builtin(kind) => kind.name(),
+            Receiver::Lambda(_) => Kind::Function.name(),
         }
     }
 
@@ -89,6 +95,7 @@ impl Judge<'_> {
     fn nearest_method(&self, receiver: Receiver, name: &str) -> Option<String> {
         match receiver {
             Receiver::Builtin(kind) => did_you_mean(name, Builtin::names(Builtin::methods(kind))),
+            Receiver::Lambda(_) => None,
             Receiver::Box(id) | Receiver::Me(id) => {
                 let near = self.member_names(id).chain(Builtin::names(Builtin::methods(Kind::Instance)));
                 did_you_mean(name, near).or_else(|| self.program.pitfall(id))
@@ -114,4 +121,10 @@ impl Judge<'_> {
         did_you_mean(name, builtins.chain(declared().map(|name| &self.program.names[name])))
             .unwrap_or_else(|| "declare or import it, unless the host binds it".to_owned())
     }
+}
+
+/// Whether a name is one edit from that of a function in `env`. Hakorune has many more there, which a host may bind.
+fn is_slip(name: &str) -> bool {
+    let is_near = |known: &str| known.len().abs_diff(name.len()) <= 1 && strsim::osa_distance(known, name) == 1;
+    name.starts_with("env.") && Builtin::names(Builtin::functions()).any(is_near)
 }

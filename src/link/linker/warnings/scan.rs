@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Fault, Name, Receiver, Suspect};
+use super::suspect::{Fault, Name, Receiver, Suspect};
 use crate::base::{ConstantKind, Symbol, known};
-use crate::joinir::{Graph, Inst, Op, Operand, Terminator, ValueId};
+use crate::joinir::{Graph, Inst, LambdaOffset, Op, Operand, Terminator, ValueId};
 use crate::link::builtins::Builtin;
 use crate::link::declarations::{BoxId, FunctionId};
 use crate::link::kind::Kind;
@@ -22,6 +22,7 @@ pub(super) struct Scan<'a> {
     pub names: &'a mut [Name],
     pub builtin_methods: &'a mut FxHashMap<(u32, Symbol, Kind), Option<Builtin>>,
     pub created: &'a mut Vec<(ValueId, Receiver)>,
+    pub captured: &'a mut FxHashMap<FunctionId, (ValueId, Receiver)>,
     pub suspects: &'a mut Vec<Suspect>,
 }
 
@@ -48,6 +49,9 @@ impl<'a> Scan<'a> {
     #[inline(always)]
     pub fn run(&mut self, insts: &'a [Inst]) {
         self.created.clear();
+        if self.function.def.kind == FunctionKind::Lambda {
+            self.created.extend(self.captured.remove(&self.function.id));
+        }
         let mut numbering = Numbering::default();
         for inst in insts {
             let index = || insts.element_offset(inst).expect("it is one of them");
@@ -59,6 +63,11 @@ impl<'a> Scan<'a> {
                 Op::New(name) => {
                     (name, self.creation(name, inst, numbering.result_of(index(), &self.function.graph())))
                 }
+                Op::NewArray | Op::NewMap | Op::NewClosure(_) => {
+                    self.literal(inst, numbering.result_of(index(), &self.function.graph()));
+                    continue;
+                }
+                Op::CallValue => (known::EMPTY, self.value_call(inst)),
                 Op::GetField(name) => (name, self.field_read(name, inst)),
                 Op::SetField(name) => {
                     self.field_write(name, inst, index());
@@ -75,7 +84,7 @@ impl<'a> Scan<'a> {
     #[cold]
     fn suspect(&mut self, index: usize, name: Symbol, fault: Fault) {
         let pos = self.function.graph().positions[index];
-        self.suspects.push(Suspect { function: self.function.id, pos, name, fault });
+        self.suspects.push(Suspect { function: self.function.id, index, pos, name, fault });
     }
 
     /// A symbol of the function as one of the program, if any declaration has that name.
@@ -121,7 +130,7 @@ impl<'a> Scan<'a> {
                 BoxKind::Brand => Kind::Brand,
                 _ => return None,
             },
-            Some(Meaning::Constant(kind)) if kind != Kind::Null => kind,
+            Some(Meaning::Constant(kind)) if kind != Kind::Null && !self.is_host_box(kind.name()) => kind,
             Some(_) => return None,
             None => match operand.as_constant()?.kind(self.function.symbols()) {
                 ConstantKind::Bool(_) => Kind::Bool,
@@ -159,6 +168,7 @@ impl<'a> Scan<'a> {
         let boxes = &self.function.program.boxes;
         let kind = match receiver {
             Receiver::Builtin(kind) => kind,
+            Receiver::Lambda(_) => Kind::Function,
             Receiver::Box(id) | Receiver::Me(id) => {
                 if let Some(declared) = self.declared(name) {
                     match boxes.method(id, declared) {
@@ -213,13 +223,46 @@ impl<'a> Scan<'a> {
     #[inline(never)]
     fn named_call(&mut self, role: Role, name: Symbol, inst: &'a Inst) -> Option<Fault> {
         let given = inst.operands.get(self.spilled).len();
-        match self.meaning(role, name) {
-            Meaning::Function(callee) => self.function_call(callee, given),
-            Meaning::MethodOf(owner) => self.call_on(Receiver::Box(owner), name, given),
-            Meaning::Builtin(builtin) => builtin_call(builtin, given)
-                .filter(|_| !self.function.program.host_names.has_function(&self.function.symbols()[name])),
-            _ => None,
+        let fault = match self.meaning(role, name) {
+            Meaning::Function(callee) => return self.function_call(callee, given),
+            Meaning::MethodOf(owner) => return self.call_on(Receiver::Box(owner), name, given),
+            Meaning::Builtin(builtin) => builtin_call(builtin, given)?,
+            Meaning::Unbound if role == Role::Extern => Fault::NoFunction,
+            _ => return None,
+        };
+        if self.function.program.host_names.has_function(&self.function.symbols()[name]) { None } else { Some(fault) }
+    }
+
+    #[inline(never)]
+    fn value_call(&mut self, inst: &'a Inst) -> Option<Fault> {
+        let operands = inst.operands.get(self.spilled);
+        let Receiver::Lambda(callee) = self.receiver(operands[0])? else { return None };
+        self.function_call(callee, operands.len() - 1)
+    }
+
+    fn is_host_box(&self, name: &str) -> bool {
+        self.function.program.host_names.has_box(name)
+    }
+
+    #[inline(never)]
+    fn literal(&mut self, inst: &'a Inst, result: ValueId) {
+        let receiver = match inst.op {
+            Op::NewClosure(offset) => self.closure(offset, inst),
+            Op::NewArray => Receiver::Builtin(Kind::Array),
+            _ => Receiver::Builtin(Kind::Map),
+        };
+        self.created.push((result, receiver));
+    }
+
+    /// Tells a lambda which of its captures is `me`. Of another, a test around the lambda may know better.
+    fn closure(&mut self, offset: LambdaOffset, inst: &'a Inst) -> Receiver {
+        let lambda = self.function.lambda(offset);
+        for (param, &capture) in (1 + lambda.def.arity..).zip(inst.operands.get(self.spilled)) {
+            if let Some(me @ Receiver::Me(_)) = self.receiver(capture) {
+                self.captured.insert(lambda.id, (ValueId(param), me));
+            }
         }
+        Receiver::Lambda(lambda.id)
     }
 
     #[inline(never)]
@@ -227,7 +270,7 @@ impl<'a> Scan<'a> {
         let given = inst.operands.get(self.spilled).len();
         let wanted = match self.meaning(Role::Constructor, name) {
             Meaning::Box(id) => self.creation_of_box(id, result)?,
-            _ if self.function.program.host_names.has_box(&self.function.symbols()[name]) => return None,
+            _ if self.is_host_box(&self.function.symbols()[name]) => return None,
             Meaning::Builtin(builtin) => {
                 let kind = builtin.signature().result.only().filter(|&kind| kind != Kind::Null);
                 self.created.extend(kind.map(|kind| (result, Receiver::Builtin(kind))));
