@@ -59,7 +59,7 @@ fn large_and_cyclic_values_are_shown_in_part() {
     assert!(message.len() < 300, "{message}");
     assert_eq!(help.unwrap(), r#"the first difference is between …"ééééééééééa" and …"ééééééééééb""#);
     let (message, _) = failure("local a = []  a.push(a)  assert_eq(a, 1)");
-    assert!(message.len() < 300 && message.contains("[[…]]"), "{message}");
+    assert!(message.len() < 300 && message.contains("[<cycle>]"), "{message}");
 }
 
 #[test]

@@ -6,6 +6,8 @@ use hakoc::{Compiler, Limits, RuntimeErrorKind, Vm};
 
 const PRELUDE: &str = "
     box Plain { }
+    record Point { x: i64 }
+    enum Shape { Dot, Line(i64, i64), Rect { w: i64 } }
     box Named { toString() { return \"name\" } }
     function sorted(array) { array.sort()  return array }
     box Pair { left  birth(left, right) { me.left = left  me.right = right } }
@@ -146,6 +148,10 @@ fn methods_of_primitives() {
             "inspect([(3.14159).round(2), (2.5).round(), (7).round(2), (3.1).ceil(), (-3.1).floor()])",
             "[3.14, 3, 7, 4, -4]",
         ),
+        (
+            "[(2.675).round(2), (1.005).round(2), (0.125).round(2), (-2.5).round(0), (0.1).round(15)]",
+            "[2.67, 1, 0.13, -3, 0.1]",
+        ),
         ("[inf.round(2), math.pow(10, 300).round(100) == math.pow(10, 300)]", "[inf, true]"),
         (
             "[(1.005).toFixed(1), (2.0).toFixed(3), (5).toFixed(0), max.toFixed(1)]",
@@ -187,6 +193,8 @@ fn inspect_shows_structure() {
             "inspect([new Pair('\\n', new Named()), new RegexBox('a'), new JSONBox('[1]')])",
             r#"[Pair { left: "\n", right: Named { } }, RegexBox("a"), JSONBox([1])]"#,
         ),
+        ("{ local a = new Plain(), b = new Plain()  a.q = 1  inspect([a, b]) }", "[Plain { q: 1 }, Plain { }]"),
+        ("inspect([Shape::Rect { w: 1 }, Shape::Line(1, 2)])", "[Shape::Rect { w: 1 }, Shape::Line(1, 2)]"),
         ("inspect(cycle())", "[<cycle>]"),
         ("inspect(nested(20000)).length()", "40002"),
     ]);
@@ -228,6 +236,15 @@ fn json() {
         ("new JSONBox('[1] x')", "!malformed JSON: trailing characters at line 1 column 5"),
         ("new JSONBox('['.repeat(100000))", "!malformed JSON: recursion limit exceeded at line 1 column 128"),
         ("new JSONBox('['.repeat(127) + ']'.repeat(127)).stringify().length()", "254"),
+        ("new JSONBox([Point { x: 1 }, new JSONBox('[2]'), Option::Some(3), Option::None])", r#"[{"x":1},[2],3,null]"#),
+        (
+            "new JSONBox([Shape::Dot, Shape::Line(1, 2), Shape::Rect { w: 3 }, Result::Ok(4)])",
+            r#"["Dot",{"Line":[1,2]},{"Rect":{"w":3}},{"Ok":4}]"#,
+        ),
+        (
+            "[new JsonDocBox().fini(), new RegexBox().fini(), new TOMLBox().fini(), math.fini()]",
+            "[void, void, void, void]",
+        ),
         ("new JSONBox().set('a', cycle())", too_deep),
         ("new JSONBox().set('a', new Plain())", "!cannot make JSON: it has no form for a `Plain`"),
         ("new JSONBox('[]').set('a', 1)", "!cannot set a member: this `JSONBox` holds no object"),
@@ -255,6 +272,11 @@ fn toml() {
             "[new TOMLBox().parse('a = 1'), new TOMLBox().parse('a = '), new TOMLBox().parse('a = ' + '['.repeat(5000))]",
             "[true, false, false]",
         ),
+        (r"inspect(toml('[t]\na = inf\nb = [nan]').toValue())", r#"%{"t" => %{"a" => inf, "b" => [NaN]}}"#),
+        (
+            r#"{ local t = toml('h = { "a.b" = { c = 1 }, "d e" = 2 }')  inspect([t.get('h."a.b".c'), t.get("h.'a.b'.c"), t.get('h.a.b'), t.get('h.d e')]) }"#,
+            "[1, 1, null, 2]",
+        ),
         (r"toml('a = 1\na = 2').error()", "malformed TOML: duplicate key at line 2"),
         ("toml('a = ' + ('{' + 'k.'.repeat(75) + 'k = ').repeat(75) + '1' + '}'.repeat(75)).error() != ''", "true"),
     ]);
@@ -277,18 +299,109 @@ fn regular_expressions() {
             r#"[false, true, "^$"]"#,
         ),
         ("new RegexBox('(a*)*b').test('a'.repeat(5000))", "false"),
-        ("new RegexBox('(')", "!cannot compile the regular expression: found open group without closing ')'"),
-        (
-            "new RegexBox('(a{1000}){1000}')",
-            "!cannot compile the regular expression: compiled regex exceeded size limit",
-        ),
-        ("new RegexBox('('.repeat(9000))", "!cannot compile the regular expression: pattern has too much nesting"),
+        ("new RegexBox('(')", "!cannot compile the regular expression: unclosed group"),
+        ("new RegexBox('(a{1000}){1000}')", "!cannot compile the regular expression: it is too large"),
+        ("new RegexBox('('.repeat(9000) + ')'.repeat(9000)) catch(e) { 'refused' }", "refused"),
+        ("new RegexBox('('.repeat(99) + 'a' + ')'.repeat(99)).test('a')", "true"),
         ("new RegexBox('a' + '*'.repeat(30000)) catch(e) { 'refused' }", "refused"),
-        (
-            "new RegexBox('a{9000}').test('b'.repeat(200000))",
-            "!the text is too long for a regular expression of this size",
-        ),
+        ("new RegexBox('a{9000}').test('b'.repeat(200000))", "false"),
     ]);
+}
+
+#[test]
+fn regular_expressions_match_as_those_of_regex_lite() {
+    const ATOMS: [&str; 30] = [
+        "a",
+        "b",
+        "K",
+        "é",
+        " ",
+        ".",
+        r"\w",
+        r"\W",
+        r"\d",
+        r"\s",
+        r"\S",
+        "[a-k]",
+        "[^a]",
+        r"[^\d\sB]",
+        "[[:upper:]]",
+        "[Z-é]",
+        r"\xE9",
+        r"\b",
+        r"\B",
+        r"\b{start}",
+        r"\>",
+        "^",
+        "$",
+        "(?m:^)",
+        "(?mR:$)",
+        "(?s:.)",
+        "(?:(?i)k)",
+        "(?-i:a)",
+        "(?u:a)",
+        "()",
+    ];
+    fn pattern(random: &mut oorandom::Rand32, depth: u32) -> String {
+        let choice = random.rand_range(0..if depth == 0 { 1 } else { 6 });
+        let pick = random.rand_u32() as usize;
+        let mut part = || pattern(random, depth - 1);
+        match choice {
+            0 => ATOMS[pick % ATOMS.len()].to_owned(),
+            1 | 2 => part() + &part(),
+            3 => format!("({}|{})", part(), part()),
+            4 => format!("(?:{}){}", part(), ["*", "+", "?", "*?", "+?", "{1,2}"][pick % 6]),
+            _ => format!("(?i:{})", part()),
+        }
+    }
+
+    let source = "function apply(pattern, text) {
+        local regex = new RegexBox(pattern)
+        return [regex.findAll(text), regex.split(text), regex.captures(text) ?? [], [regex.replace(text, '<$1|$0>')]]
+    }";
+    let mut vm = Vm::new(&Compiler::new().compile_str("regex.hako", source).unwrap());
+    let mut random = oorandom::Rand32::new(1);
+    for _ in 0..1500 {
+        let pattern = pattern(&mut random, 3);
+        let text = "aab Kk\u{212a}é1\r\nÉB_ a";
+        let regex = regex_lite::Regex::new(&pattern).unwrap();
+        let own = |part: &str| Some(part.to_owned());
+        let groups = regex.captures(text).map(|groups| groups.iter().map(|group| own(group?.as_str())).collect());
+        let expected: Vec<Vec<_>> = vec![
+            regex.find_iter(text).map(|found| own(found.as_str())).collect(),
+            regex.split(text).map(own).collect(),
+            groups.unwrap_or_default(),
+            vec![own(&regex.replace_all(text, "<$1|$0>"))],
+        ];
+        assert_eq!(vm.invoke("apply", (pattern.as_str(), text)), Ok(expected), "{pattern}");
+    }
+}
+
+#[test]
+fn ordinary_work_fits_ordinary_limits() {
+    let limits = Limits { steps: Some(100_000), memory: Some(40 << 20), ..Limits::default() };
+    for source in [
+        r#"local text = 'ab '.repeat(20000), word = new RegexBox(r"\w+")
+        return word.findAll(text).length() == 20000 && word.split(text).length() == 20001 && word.replace(text, '$0') == text"#,
+        r#"return !new RegexBox(r"\d+ \S{1,200}").test('no digits '.repeat(60000))"#,
+        r#"return new TOMLBox().parse('[[p]]\nname = "package1234"\nv = "1.2.3"\n'.repeat(5000))"#,
+        "return new TOMLBox().parse('# ' + '.[{'.repeat(100000))",
+    ] {
+        assert_eq!(run_in_sandbox(source, limits), Ok(1), "{source}");
+    }
+}
+
+#[test]
+fn an_interrupt_ends_a_long_search_and_a_sleep() {
+    for source in ["new RegexBox('a{9000}b').test('a'.repeat(9000000))", "TimeBox.sleep(9000000)"] {
+        let mut vm = Vm::new(&Compiler::new().compile_str("slow.hako", source).unwrap());
+        let interrupter = vm.interrupter();
+        std::thread::spawn(move || {
+            std::thread::sleep(std::time::Duration::from_millis(200));
+            interrupter.interrupt();
+        });
+        assert_eq!(vm.run().unwrap_err().kind, RuntimeErrorKind::Interrupted, "{source}");
+    }
 }
 
 #[test]
@@ -321,6 +434,14 @@ fn times_and_chance() {
     check(&[
         ("TimeBox.format('YYYY-MM-DD HH:mm:ss.SSS', TimeBox.addDays(1, 951696000007))", "2000-02-29 00:00:00.007"),
         ("[TimeBox.format('%j %%', 0), new TimerBox().now() < TimeBox.addDays(1)]", "[001 %, true]"),
+        (
+            "[TimeBox.parse('1970-01-01T01:00:00.5+01:00'), TimeBox.parse('1970-01-02 00:00:00'), TimeBox.parse('x')]",
+            "[500, 86400000, void]",
+        ),
+        (
+            "{ local a = new TimerBox(), b = new TimerBox()  TimeBox.sleep(20)  b.reset()  b.elapsed() + 20 <= a.elapsed() }",
+            "true",
+        ),
         ("TimeBox.format('%!')", "!the pattern of a time has an unknown `%` specifier"),
         ("TimeBox.format('', max)", "!the time 9223372036854775807 is out of range"),
         (
@@ -367,6 +488,27 @@ fn files_by_their_paths_and_by_lines() {
 }
 
 #[test]
+fn a_line_that_is_not_text_is_named_and_skipped() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("log");
+    let run = |program| {
+        let mut output = Vec::new();
+        Vm::new(&program).args([path.to_str().unwrap()]).grant_files().output(&mut output).run().unwrap();
+        String::from_utf8(output).unwrap()
+    };
+    let source = r#"
+        local file = new FileBox(env.args()[0]), bytes = new BufferBox()
+        bytes.write("1 GET / 200 1ms\n")  bytes.writeU8(255)  bytes.write("\n2 GET / 200 3ms\n")
+        file.write(bytes)
+        print(file.read() catch(error) { error })
+    "#;
+    let problem = "cannot read as text: line 2 is not UTF-8\n";
+    assert_eq!(run(Compiler::new().compile_str("bytes.hako", source).unwrap()), problem);
+    let summary = run(Compiler::new().compile_file("examples/log_analyser.hako").unwrap());
+    assert!(summary.starts_with(&format!("skipped: {problem}")) && summary.contains(" 2 "), "{summary}");
+}
+
+#[test]
 fn the_library_keeps_within_the_limits() {
     let hoard = |value| format!("local all = []  loop {{ all.push({value}) }}");
     let doubled = "local a = [1]  loop i in 0..60 { a = [a, a] }";
@@ -390,6 +532,7 @@ fn the_library_keeps_within_the_limits() {
     let slow = [
         "new ArrayBox(3000).sort(fn(a, b) { 1 })",
         "new RegexBox('.*[^A]|A').findAll('A'.repeat(20000))",
+        "TimeBox.sleep(9000000)",
         &greedy[7],
         &greedy[8],
     ];

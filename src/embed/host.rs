@@ -69,7 +69,7 @@ impl<'h> Surroundings<'h> {
             self.bind(name.to_owned(), constructor);
             let mut host_type = |members: Vec<Member<'h>>, is_static| {
                 let number = |(sort, name, function): Member<'h>| ((sort, runtime.intern(&name)), self.add(function));
-                HostType { name, members: members.into_iter().map(number).collect(), is_static }
+                HostType { name: name.into(), members: members.into_iter().map(number).collect(), is_static }
             };
             runtime.add_host_name(host_type(static_methods, true));
             let of = Rc::new(host_type(members, false));

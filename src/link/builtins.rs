@@ -72,7 +72,7 @@ macro_rules! builtin_table {
                 NewNull ["NullBox", "VoidBox"] (0..=0) -> [Null] [] common::null;
                 /// (path?) A box that works on the file at the path, or that waits for `open`.
                 NewFile ["FileBox"] (0..=1) -> [File] [] files::new;
-                /// (text?) A JSON document, `{}` by default. Malformed text is an error.
+                /// (contents?) A JSON document, `{}` by default: of a text, which must be well-formed, or of a copy of any other value.
                 NewJson ["JSONBox", "JsonDocBox"] (0..=1) -> [Json] [] json::new;
                 /// () An empty TOML document.
                 NewToml ["TOMLBox"] (0..=0) -> [Toml] [] toml::new;
@@ -82,8 +82,8 @@ macro_rules! builtin_table {
                 NewBuffer ["BufferBox"] (0..=0) -> [Buffer] [] buffers::new;
                 /// () A generator with a fresh seed. It is not for secrets.
                 NewRandom ["RandomBox"] (0..=0) -> [Random] [CLOCK] random::new;
-                /// () The `TimeBox`.
-                NewTimer ["TimerBox"] (0..=0) -> [Time] [] time::new;
+                /// () A `TimeBox` with a timer of its own, which starts now.
+                NewTimer ["TimerBox"] (0..=0) -> [Time] [CLOCK] timers::new;
             }
             Method [String] {
                 /// () The number of code points.
@@ -236,7 +236,7 @@ macro_rules! builtin_table {
                 FileReadLine ["readLine"] (0..=0) -> [String Null] [IO] files::read_line;
                 /// () The rest as bytes, or `null` without a file.
                 FileReadBytes ["readBytes"] (0..=0) -> [Array Null] [IO] files::read_bytes;
-                /// (value) Writes its text, and gives the number of bytes.
+                /// (value) Writes its text, or the bytes of a `BufferBox`, and gives the number of bytes.
                 FileWrite ["write"] (1..=1) -> [Int] [IO CALLS] files::write;
                 /// (bytes) Writes them, and gives their number.
                 FileWriteBytes ["writeBytes"] (1..=1) -> [Int] [IO] files::write_bytes;
@@ -314,6 +314,14 @@ macro_rules! builtin_table {
                 TimeFormat ["format"] (1..=2) -> [String] [CLOCK] time::format;
                 /// (days, time?) The time so many days after that one, by default the present.
                 AddDays ["addDays"] (1..=2) -> [Int] [CLOCK] time::add_days;
+                /// (text) The time that RFC 3339 or `YYYY-MM-DD HH:mm:ss` in UTC spells, or `null`.
+                TimeParse ["parse"] (1..=1) -> [Int Null] [] time::parse;
+                /// (milliseconds) Waits. Each millisecond takes 1,000 steps.
+                Sleep ["sleep"] (1..=1) -> [Null] [CLOCK IO] timers::sleep;
+                /// () The milliseconds since its timer started.
+                Elapsed ["elapsed"] (0..=0) -> [Int] [CLOCK IO] timers::elapsed;
+                /// () Starts its timer again.
+                TimerReset ["reset"] (0..=0) -> [Null] [CLOCK IO] timers::reset;
             }
             Method [Random] {
                 /// (integer) Starts the sequence that belongs to the integer.
@@ -341,7 +349,7 @@ macro_rules! builtin_table {
                 /// (text) Replaces the contents, and gives the box. Malformed text leaves `null`.
                 JsonParse ["parse"] (1..=1) -> [Json] [IO] json::parse;
                 /// () What was wrong with the last text, or `""`.
-                JsonError ["error"] (0..=0) -> [String] [IO] json::error;
+                JsonError ["error"] (0..=0) -> [String] [IO] document::error;
                 /// () The contents as a `JsonNodeBox`.
                 JsonRoot ["root"] (0..=0) -> [JsonNode] [IO] json::root;
                 /// (key) A copy of a member or an element as a plain value, or `null`.
@@ -371,8 +379,8 @@ macro_rules! builtin_table {
                 /// (text) Replaces the contents, and says whether the text is well-formed.
                 TomlParse ["parse"] (1..=1) -> [Bool] [IO] toml::parse;
                 /// ()* What was wrong with the last text, or `""`.
-                TomlError ["error"] (0..=0) -> [String] [IO] json::error;
-                /// (path) A copy of the value at a path such as `"a.b"`, or `null`.
+                TomlError ["error"] (0..=0) -> [String] [IO] document::error;
+                /// (path) A copy of the value at a path such as `a.b` or `hosts."example.com"`, or `null`.
                 TomlGet ["get"] (1..=1) -> [] [IO] toml::get;
             }
             Method [Json JsonNode Toml] {
@@ -452,6 +460,10 @@ macro_rules! builtin_table {
                 HexEncode ["hexEncode"] (1..=1) -> [String] [IO] encodings::hex_encode;
                 /// (text) The bytes that its hexadecimal spells.
                 HexDecode ["hexDecode"] (1..=1) -> [Array] [] encodings::hex_decode;
+            }
+            Method [Console Math Path Time Json JsonNode Toml Regex Encoding] {
+                /// () Does nothing, as such a box holds only memory.
+                PlainFini ["fini"] (0..=0) -> [Null] [] common::null;
             }
             Method [] {
                 /// () Its text.

@@ -1,6 +1,7 @@
 //! Values as text.
 
 use super::context::Context;
+use super::descent::{Descend, OpenContainers};
 use super::failure::{Failure, Outcome, Stop};
 use super::heap::{Array, Heap, HeapMap, Object, TextBuilder, Val};
 use super::library::text_of_document;
@@ -56,11 +57,16 @@ struct Page<'a> {
     cx: Context<'a>,
     text: TextBuilder,
     is_key: bool,
-    /// The containers that are being written, which a cycle would lead back to.
-    open: HeapMap<u64, ()>,
+    open: OpenContainers,
     /// How many of those are being written as what their `toString` gave.
     redirections: u32,
     written: usize,
+}
+
+impl Descend for Page<'_> {
+    fn open_containers(&mut self) -> &mut OpenContainers {
+        &mut self.open
+    }
 }
 
 impl<'a> Page<'a> {
@@ -110,10 +116,14 @@ impl<'a> Page<'a> {
     }
 
     fn container(&mut self, value: &Val) -> Outcome<()> {
-        if !self.open.insert(value.body(), ())? {
-            return self.vague(value, format_args!("{}", if value.is(Kind::Array) { "[...]" } else { "..." }));
+        if self.descend(self.cx, value, |page| page.contents(value))? {
+            return Ok(());
         }
-        self.cx.runtime.heap.with_stack_room(|| match (value.as_object(), value.as_array()) {
+        self.vague(value, format_args!("{}", if value.is(Kind::Array) { "[...]" } else { "..." }))
+    }
+
+    fn contents(&mut self, value: &Val) -> Outcome<()> {
+        match (value.as_object(), value.as_array()) {
             (Some(object), _) if value.is(Kind::Instance) => self.instance(value, object),
             (Some(object), _) => self.data(value, object),
             (None, elements) => {
@@ -121,9 +131,7 @@ impl<'a> Page<'a> {
                 elements.map_or(Ok(()), |elements| self.elements(elements, ", "))?;
                 Ok(self.text.push("]")?)
             }
-        })?;
-        self.open.remove(&value.body());
-        Ok(())
+        }
     }
 
     /// An element's `toString` may change the array, so the rest is copied before the first that may have one.

@@ -4,6 +4,8 @@ use std::any::Any;
 use std::rc::Rc;
 use std::slice;
 
+use rustc_hash::FxHashMap;
+
 use super::context::Context;
 use super::failure::{Outcome, Stop};
 use super::heap::{HostCell, HostMember, HostType, Val};
@@ -13,14 +15,24 @@ use crate::base::{Symbol, known};
 impl Runtime {
     /// Makes a box's name a value with these static members.
     pub fn add_host_name(&self, of: HostType) {
-        self.host_names.borrow_mut().insert(of.name, HostName { of: Rc::new(of), value: Val::NULL });
+        self.host_names.borrow_mut().insert(of.name.clone(), HostName { of: Rc::new(of), value: Val::NULL });
+    }
+
+    /// Gives the value of a name one more static member. The name need not be that of a box.
+    pub fn add_static_member(&self, name: &str, member: (HostMember, Symbol), function: u32) {
+        let mut of = match self.host_names.borrow().get(name) {
+            Some(known) => HostType::clone(&known.of),
+            None => HostType { name: name.into(), members: FxHashMap::default(), is_static: true },
+        };
+        of.members.insert(member, function);
+        self.add_host_name(of);
     }
 
     pub fn is_host_name(&self, name: &str) -> bool {
         self.host_names.borrow().contains_key(name)
     }
 
-    pub(super) fn value_of_host_name(&self, name: &str) -> Result<Option<Val>, Stop> {
+    pub fn value_of_host_name(&self, name: &str) -> Result<Option<Val>, Stop> {
         let mut names = self.host_names.borrow_mut();
         let Some(HostName { of, value }) = names.get_mut(name) else { return Ok(None) };
         if value.is_null() {

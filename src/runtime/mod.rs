@@ -4,7 +4,9 @@
 //! program's code, such as a `toString`, does so through the [`Engine`] of its [`Context`].
 
 mod class;
+mod clock;
 mod context;
+mod descent;
 mod display;
 mod equality;
 mod failure;

@@ -142,6 +142,12 @@ impl Runtime {
         Ok(fields)
     }
 
+    /// Whether a record or a variant has fields, and they go by names and not by their places.
+    pub fn has_named_fields(&self, id: BoxId) -> bool {
+        let program = self.program();
+        program.boxes.members_of(id).first().is_some_and(|first| &program.names[first.name] != "0")
+    }
+
     pub fn slot_count(&self, id: BoxId) -> Result<u32, Stop> {
         Ok(self.class(id)?.slots.get())
     }

@@ -10,11 +10,17 @@ impl Heap {
     /// Runs code that recurses on the native stack, on a new piece of stack if this one is nearly used up.
     /// The piece counts towards the memory limit.
     pub fn with_stack_room<T>(&self, action: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-        const PIECE: usize = 1 << 20;
-        if stacker::remaining_stack().is_some_and(|left| left >= STACK_RED_ZONE) {
+        self.with_stack(STACK_RED_ZONE, action)
+    }
+
+    /// The same for code that needs so many bytes of stack.
+    #[inline]
+    pub fn with_stack<T>(&self, bytes: usize, action: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+        if stacker::remaining_stack().is_some_and(|left| left >= bytes) {
             return action();
         }
-        let _piece = self.reserve(PIECE)?;
-        stacker::grow(PIECE, action)
+        let piece = bytes + 3 * STACK_RED_ZONE;
+        let _piece = self.reserve(piece)?;
+        stacker::grow(piece, action)
     }
 }

@@ -41,7 +41,7 @@ impl Builder<'_> {
             Helper::Builtin(builtin) => Operation::CallBuiltin(builtin),
             _ => self.instr().operation(),
         };
-        let may_retry = !matches!(helper, Helper::Builtin(builtin) if !builtin.is_repeatable());
+        let may_retry = !matches!(helper, Helper::Builtin(builtin) if !builtin.may_be_retried());
         if may_retry && !self.site().was_diverted.get() && (self.facts.trusts_feedback || self.site().count.get() > 0) {
             self.attempt(Op::Helper(helper), &values(args), ty)
         } else {

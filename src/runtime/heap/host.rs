@@ -18,8 +18,9 @@ pub(crate) enum HostMember {
     Setter,
 }
 
+#[derive(Clone)]
 pub(crate) struct HostType {
-    pub name: &'static str,
+    pub name: Rc<str>,
     /// The numbers of the host's functions, which take the receiver first.
     pub members: FxHashMap<(HostMember, Symbol), u32>,
     /// Whether it is that of the value which a box's name stands for, whose members are the static ones.
@@ -44,7 +45,7 @@ impl HostCell {
     }
 
     pub fn is_instance_of(&self, name: &str) -> bool {
-        !self.of.is_static && self.of.name == name
+        !self.of.is_static && *self.of.name == *name
     }
 
     #[cold]

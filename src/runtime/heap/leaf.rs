@@ -32,6 +32,7 @@ pub(crate) enum FileState {
 
 pub(crate) struct OpenFile {
     pub reader: BufReader<File>,
+    pub lines_read: usize,
     pub _buffer: Reservation,
 }
 
@@ -44,9 +45,8 @@ pub(crate) struct NamedFile {
 
 /// What a `RegexBox` has compiled.
 pub(crate) struct Pattern {
-    pub regex: regex_lite::Regex,
-    /// A bound on the number of its automaton's states.
-    pub states: usize,
+    pub source: String,
+    pub automaton: regex_automata::nfa::thompson::NFA,
     pub _memory: Reservation,
 }
 

@@ -45,5 +45,5 @@ pub(super) fn tagged_error(cx: Context, args: &[Val]) -> Outcome<Val> {
 /// The next line of the standard input without its ending, or `null` at the end.
 pub(super) fn read_line(cx: Context, _: &[Val]) -> Outcome<Val> {
     cx.host.flush()?;
-    files::next_line(cx, &mut io::stdin().lock())
+    files::next_line(cx, &mut io::stdin().lock(), &mut cx.input_lines.borrow_mut())
 }

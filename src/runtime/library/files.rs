@@ -28,8 +28,16 @@ pub(super) fn decode(bytes: &[u8]) -> Outcome<&str> {
     str::from_utf8(bytes).map_err(|error| Failure::script(format!("cannot read as text: {error}")))
 }
 
-/// The next line without its ending, or `null` at the end.
-pub(super) fn next_line(cx: Context, input: &mut impl BufRead) -> Outcome<Val> {
+/// The same for lines of a file, after so many others.
+fn decode_lines(bytes: &[u8], lines_before: usize) -> Outcome<&str> {
+    str::from_utf8(bytes).map_err(|error| {
+        let line = lines_before + memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count() + 1;
+        Failure::script(format!("cannot read as text: line {line} is not UTF-8"))
+    })
+}
+
+/// The next line without its ending, or `null` at the end. One that is not text is an error, and is skipped.
+pub(super) fn next_line(cx: Context, input: &mut impl BufRead, lines_read: &mut usize) -> Outcome<Val> {
     let mut line = HeapVec::new(&cx.heap);
     while line.last() != Some(&b'\n') {
         if patiently(cx, "read", || input.fill_buf().map(<[u8]>::is_empty))? {
@@ -42,7 +50,11 @@ pub(super) fn next_line(cx: Context, input: &mut impl BufRead) -> Outcome<Val> {
         line.extend_from_slice(&available[..len])?;
         input.consume(len);
     }
-    decode(&line)?.lines().next().map_or(Ok(Val::NULL), |line| Ok(cx.heap.string(line)?))
+    if line.is_empty() {
+        return Ok(Val::NULL);
+    }
+    *lines_read += 1;
+    Ok(cx.heap.string(decode_lines(&line, *lines_read - 1)?.lines().next().unwrap_or_default())?)
 }
 
 fn receiver(args: &[Val]) -> &RefCell<FileState> {
@@ -71,7 +83,11 @@ fn open_file(cx: Context, path: &str, options: &OpenOptions) -> Outcome<Option<O
         options.open(path)
     });
     let file = opened.ok().filter(|file| file.metadata().is_ok_and(|metadata| !metadata.is_dir()));
-    Ok(file.map(|file| OpenFile { reader: BufReader::with_capacity(BUFFER_BYTES, file), _buffer: buffer }))
+    Ok(file.map(|file| OpenFile {
+        reader: BufReader::with_capacity(BUFFER_BYTES, file),
+        lines_read: 0,
+        _buffer: buffer,
+    }))
 }
 
 fn open_to_read(cx: Context, path: &str) -> Outcome<Option<OpenFile>> {
@@ -81,12 +97,10 @@ fn open_to_read(cx: Context, path: &str) -> Outcome<Option<OpenFile>> {
 type Reader = BufReader<File>;
 
 /// Reads from the open file, or from the start of the named one. Without either it gives `null`.
-fn read_with(cx: Context, args: &[Val], read: impl FnOnce(&mut Reader) -> Outcome<Val>) -> Outcome<Val> {
+fn read_with(cx: Context, args: &[Val], read: impl FnOnce(&mut OpenFile) -> Outcome<Val>) -> Outcome<Val> {
     match &mut *state(cx, args)? {
-        FileState::Open(file) => read(&mut file.reader),
-        FileState::Named(named) => {
-            open_to_read(cx, &named.path)?.map_or(Ok(Val::NULL), |mut file| read(&mut file.reader))
-        }
+        FileState::Open(file) => read(file),
+        FileState::Named(named) => open_to_read(cx, &named.path)?.map_or(Ok(Val::NULL), |mut file| read(&mut file)),
         _ => Ok(Val::NULL),
     }
 }
@@ -103,13 +117,13 @@ fn read_rest(cx: Context, file: &mut Reader) -> Outcome<HeapVec<u8>> {
     }
 }
 
-fn read_text(cx: Context, file: &mut Reader) -> Outcome<Val> {
-    let bytes = read_rest(cx, file)?;
-    match decode(&bytes) {
+fn read_text(cx: Context, file: &mut OpenFile) -> Outcome<Val> {
+    let bytes = read_rest(cx, &mut file.reader)?;
+    match decode_lines(&bytes, file.lines_read) {
         Ok(text) => Ok(cx.heap.string(text)?),
         Err(failure) => {
             // What is not text can still be read as bytes, if the file can go back.
-            let _ = file.seek_relative(-(bytes.len() as i64));
+            let _ = file.reader.seek_relative(-(bytes.len() as i64));
             Err(failure)
         }
     }
@@ -147,7 +161,7 @@ pub(super) fn new(cx: Context, args: &[Val]) -> Outcome<Val> {
 }
 
 pub(super) fn read_path(cx: Context, args: &[Val]) -> Outcome<Val> {
-    open_to_read(cx, cx.name_text(&args[0])?)?.map_or(Ok(Val::NULL), |mut file| read_text(cx, &mut file.reader))
+    open_to_read(cx, cx.name_text(&args[0])?)?.map_or(Ok(Val::NULL), |mut file| read_text(cx, &mut file))
 }
 
 /// Gives 1 if the file could be opened, and else 0. `rw` creates a file that is missing; the rest are as in `fopen`.
@@ -176,27 +190,30 @@ pub(super) fn exists(cx: Context, args: &[Val]) -> Outcome<Val> {
 }
 
 pub(super) fn read(cx: Context, args: &[Val]) -> Outcome<Val> {
-    read_with(cx, args, |reader| read_text(cx, reader))
+    read_with(cx, args, |file| read_text(cx, file))
 }
 
 pub(super) fn read_line(cx: Context, args: &[Val]) -> Outcome<Val> {
     match &mut *state(cx, args)? {
-        FileState::Open(file) => next_line(cx, &mut file.reader),
+        FileState::Open(file) => next_line(cx, &mut file.reader, &mut file.lines_read),
         FileState::Named(named) => {
             if named.lines.is_none() {
                 named.lines = open_to_read(cx, &named.path)?;
             }
-            named.lines.as_mut().map_or(Ok(Val::NULL), |file| next_line(cx, &mut file.reader))
+            named.lines.as_mut().map_or(Ok(Val::NULL), |file| next_line(cx, &mut file.reader, &mut file.lines_read))
         }
         _ => Ok(Val::NULL),
     }
 }
 
 pub(super) fn read_bytes(cx: Context, args: &[Val]) -> Outcome<Val> {
-    read_with(cx, args, |reader| buffers::array_of(cx, &read_rest(cx, reader)?))
+    read_with(cx, args, |file| buffers::array_of(cx, &read_rest(cx, &mut file.reader)?))
 }
 
 pub(super) fn write(cx: Context, args: &[Val]) -> Outcome<Val> {
+    if args[1].as_buffer().is_some() {
+        return write_bytes(cx, args);
+    }
     write_all(cx, args, cx.str(&cx.text_of(&args[1])?)?.as_bytes())
 }
 

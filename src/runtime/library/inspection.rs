@@ -1,8 +1,9 @@
 //! Values as source would spell them, which unlike `print` tells `1` from `"1"` and shows what a map holds.
 
-use super::{buffers, console, json};
+use super::{buffers, console, document};
 use crate::link::{BoxId, Kind};
 use crate::runtime::context::Context;
+use crate::runtime::descent::{Descend, OpenContainers};
 use crate::runtime::failure::Outcome;
 use crate::runtime::heap::{HeapMap, HeapVec, TextBuilder, Val};
 
@@ -44,9 +45,14 @@ struct Inspection<'a> {
     cx: Context<'a>,
     text: TextBuilder,
     is_brief: bool,
-    /// The containers that are being written, which a cycle would lead back to.
-    open: HeapMap<u64, ()>,
+    open: OpenContainers,
     written: usize,
+}
+
+impl Descend for Inspection<'_> {
+    fn open_containers(&mut self) -> &mut OpenContainers {
+        &mut self.open
+    }
 }
 
 impl<'a> Inspection<'a> {
@@ -78,12 +84,9 @@ impl<'a> Inspection<'a> {
     }
 
     fn container(&mut self, value: &Val) -> Outcome<()> {
-        // A brief text ends by its length.
-        if !self.is_brief && !self.open.insert(value.body(), ())? {
-            return Ok(self.text.push("<cycle>")?);
+        if !self.descend(self.cx, value, |inspection| inspection.contents(value))? {
+            self.text.push("<cycle>")?;
         }
-        self.cx.runtime.heap.with_stack_room(|| self.contents(value))?;
-        self.open.remove(&value.body());
         Ok(())
     }
 
@@ -95,8 +98,8 @@ impl<'a> Inspection<'a> {
             (kind, id) => {
                 self.text.push(cx.type_name(value))?;
                 match id {
-                    None => self.parts(["(", ")"], &[json::contents(value)], false),
-                    Some(id) if kind != Kind::Variant => self.fields(value, id),
+                    None => self.parts(["(", ")"], &[document::contents(value)], false),
+                    Some(id) if kind != Kind::Variant || cx.has_named_fields(id) => self.fields(value, id),
                     Some(_) if value.as_object().is_some_and(|variant| variant.slots().is_empty()) => Ok(()),
                     Some(_) => self.parts(["(", ")"], &parts_of(cx, value)?, false),
                 }
@@ -120,13 +123,20 @@ impl<'a> Inspection<'a> {
 
     fn fields(&mut self, value: &Val, id: BoxId) -> Outcome<()> {
         self.text.push(" {")?;
-        for (index, &(name, slot)) in self.cx.stored_fields(id)?.iter().enumerate() {
-            self.text.push(if index == 0 { " " } else { ", " })?;
+        let mut separator = " ";
+        for &(name, slot) in self.cx.stored_fields(id)?.iter() {
+            let field = self.cx.heap.slot(value, slot);
+            // A field that is added to one instance gets a slot in all of them.
+            if field.is_null() && self.cx.program().boxes.field(id, name).is_none() {
+                continue;
+            }
+            self.text.push(separator)?;
+            separator = ", ";
             if self.breaks_off()? {
                 break;
             }
             self.text.push_display(format_args!("{}: ", self.cx.name(name)))?;
-            self.value(&self.cx.heap.slot(value, slot))?;
+            self.value(&field)?;
         }
         Ok(self.text.push(" }")?)
     }

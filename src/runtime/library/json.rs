@@ -1,69 +1,24 @@
-//! `JSONBox` and `JsonNodeBox`, and what `TOMLBox` shares with them.
-//!
-//! A document keeps its contents as plain values. Its arrays and maps never reach the program, which gets copies.
+//! `JSONBox` and `JsonNodeBox`, and the methods that `TOMLBox` shares with them.
 
+use super::document::{self, checked_key, contents, copy, load, part};
 use super::{json_text, maps};
 use crate::link::Kind;
 use crate::runtime::context::Context;
 use crate::runtime::equality::equal;
 use crate::runtime::failure::{Failure, Outcome, fail};
-use crate::runtime::heap::{Map, Object, Val};
-
-// The slots of a document.
-const CONTENTS: usize = 0;
-const ERROR: usize = 1;
-
-fn object(document: &Val) -> &Object {
-    document.as_document().expect("the value's kind chose this function")
-}
-
-pub(super) fn contents(document: &Val) -> Val {
-    object(document).slots()[CONTENTS].get()
-}
-
-pub(super) fn document(cx: Context, kind: Kind, contents: Val) -> Outcome<Val> {
-    let slots = [contents, cx.heap.string("")?];
-    Ok(cx.heap.object(kind, 0, slots.len() as u32, |slot| slots[slot].clone())?)
-}
-
-/// Gives a document what a parser made of a text.
-pub(super) fn load(cx: Context, document: &Val, parsed: Result<Val, String>) -> Outcome<()> {
-    let error = cx.heap.string(parsed.as_ref().err().map_or("", String::as_str))?;
-    object(document).slots()[CONTENTS].set(parsed.unwrap_or_default());
-    object(document).slots()[ERROR].set(error);
-    Ok(())
-}
+use crate::runtime::heap::Val;
 
 pub(in crate::runtime) fn text_of_document(cx: Context, document: &Val) -> Outcome<Val> {
     json_text::write(cx, &contents(document))
 }
 
-/// A copy that shares no array or map with the value, and holds only what JSON can.
-pub(super) fn copy(cx: Context, value: &Val) -> Outcome<Val> {
-    if matches!(value.kind(), Kind::Null | Kind::Bool | Kind::Int | Kind::Float | Kind::String) {
-        return Ok(value.clone());
-    }
-    json_text::parse(cx, cx.str(&json_text::write(cx, value)?)?)?.map_err(Failure::script)
-}
-
-fn checked_key<'v>(cx: Context, key: &'v Val) -> Outcome<&'v Val> {
-    cx.meter.spend_on_bytes(key.as_str().map_or(0, str::len))?;
-    if Map::is_key(key) { Ok(key) } else { Err(cx.expected("a string or an integer", key)) }
-}
-
-/// A member of an object, or an element of an array, whose index may be digits.
-pub(super) fn part(cx: Context, whole: &Val, key: &Val) -> Outcome<Option<Val>> {
-    let key = checked_key(cx, key)?;
-    if let Some(map) = whole.as_map() {
-        return Ok(map.borrow().get(key).cloned());
-    }
-    let index = key.as_int().or_else(|| key.as_str()?.parse().ok()).and_then(|index| usize::try_from(index).ok());
-    Ok(whole.as_array().zip(index).and_then(|(array, index)| array.get(index)))
-}
-
 pub(super) fn new(cx: Context, args: &[Val]) -> Outcome<Val> {
-    let text = args.first().map_or(Ok("{}"), |text| cx.str(text))?;
-    document(cx, Kind::Json, json_text::parse(cx, text)?.map_err(Failure::script)?)
+    let contents = match args.first() {
+        None => maps::map_of(cx, &[])?,
+        Some(text) if let Some(text) = text.as_str() => json_text::parse(cx, text)?.map_err(Failure::script)?,
+        Some(value) => copy(cx, value)?,
+    };
+    document::new(cx, Kind::Json, contents)
 }
 
 pub(super) fn parse(cx: Context, args: &[Val]) -> Outcome<Val> {
@@ -71,12 +26,8 @@ pub(super) fn parse(cx: Context, args: &[Val]) -> Outcome<Val> {
     Ok(args[0].clone())
 }
 
-pub(super) fn error(_: Context, args: &[Val]) -> Outcome<Val> {
-    Ok(object(&args[0]).slots()[ERROR].get())
-}
-
 pub(super) fn root(cx: Context, args: &[Val]) -> Outcome<Val> {
-    document(cx, Kind::JsonNode, contents(&args[0]))
+    document::new(cx, Kind::JsonNode, contents(&args[0]))
 }
 
 pub(super) fn get(cx: Context, args: &[Val]) -> Outcome<Val> {
@@ -128,7 +79,7 @@ pub(super) fn kind(cx: Context, args: &[Val]) -> Outcome<Val> {
 }
 
 pub(super) fn child(cx: Context, args: &[Val]) -> Outcome<Val> {
-    document(cx, Kind::JsonNode, part(cx, &contents(&args[0]), &args[1])?.unwrap_or_default())
+    document::new(cx, Kind::JsonNode, part(cx, &contents(&args[0]), &args[1])?.unwrap_or_default())
 }
 
 pub(super) fn size(_: Context, args: &[Val]) -> Outcome<Val> {

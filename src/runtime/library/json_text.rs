@@ -6,14 +6,11 @@ use std::{fmt, io};
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::ser::{self, Serialize, SerializeMap, Serializer};
 
-use super::{files, json, maps};
+use super::{document, files, maps};
 use crate::link::Kind;
 use crate::runtime::context::Context;
 use crate::runtime::failure::{Failure, Outcome, Stop};
 use crate::runtime::heap::{HeapVec, Map, Val};
-
-/// How many arrays and objects may be open at once. It is the most that `serde_json` reads.
-pub(super) const MAX_DEPTH: usize = 127;
 
 /// One conversion. A failure of the VM waits here, while an error of serde's unwinds the crate.
 struct Conversion<'a> {
@@ -140,7 +137,7 @@ impl io::Write for Output<'_> {
     }
 }
 
-/// A value inside `depth` arrays and objects.
+/// A plain value inside `depth` arrays and objects.
 struct Nested<'a> {
     conversion: &'a Conversion<'a>,
     value: Val,
@@ -151,12 +148,10 @@ impl Serialize for Nested<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (conversion, cx) = (self.conversion, self.conversion.cx);
         conversion.keep(conversion.tally(), ser::Error::custom)?;
-        let value = if self.value.as_document().is_some() { json::contents(&self.value) } else { self.value.clone() };
+        let value = &self.value;
         let inner = |value| Self { conversion, value, depth: self.depth + 1 };
-        if self.depth == MAX_DEPTH && matches!(value.kind(), Kind::Array | Kind::Map) {
-            return Err(ser::Error::custom(format!(
-                "the value contains itself, or is nested more than {MAX_DEPTH} deep"
-            )));
+        if matches!(value.kind(), Kind::Array | Kind::Map) {
+            conversion.keep(document::check_depth(self.depth), ser::Error::custom)?;
         }
         if let Some(array) = value.as_array() {
             return serializer.collect_seq(array.iter().map(inner));
@@ -169,12 +164,11 @@ impl Serialize for Nested<'_> {
             return object.end();
         }
         match value.kind() {
-            Kind::Null => serializer.serialize_unit(),
             Kind::Bool => serializer.serialize_bool(value.body() != 0),
             Kind::Int => serializer.serialize_i64(value.body().cast_signed()),
             Kind::Float => serializer.serialize_f64(f64::from_bits(value.body())),
             Kind::String => serializer.serialize_str(value.as_str().unwrap_or_default()),
-            _ => Err(ser::Error::custom(format!("it has no form for {}", cx.describe(&value)))),
+            _ => serializer.serialize_unit(),
         }
     }
 }

@@ -54,11 +54,16 @@ pub(super) fn own_round(cx: Context, args: &[Val]) -> Outcome<Val> {
     /// From here on, a float has no fraction to round away.
     const ALL_WHOLE: f64 = (1_u64 << (f64::MANTISSA_DIGITS - 1)) as f64;
     let Some(wanted) = args.get(1) else { return whole(cx, &args[0], f64::round) };
-    let scale = 10_f64.powi(decimals(cx, wanted)? as i32);
-    Ok(match args[0].as_float() {
-        Some(float) if (float * scale).abs() < ALL_WHOLE => ((float * scale).round() / scale).into(),
-        _ => args[0].clone(),
-    })
+    let decimals = decimals(cx, wanted)?;
+    let Some(float) = args[0].as_float() else { return Ok(args[0].clone()) };
+    if !float.is_finite() || float.abs() * 10_f64.powi(decimals as i32) >= ALL_WHOLE {
+        return Ok(float.into());
+    }
+    // Scaling by ten would round once more. Formatting is exact, but takes a half to the even digit.
+    let is_half = float.abs() * 2_f64.powi(decimals as i32 + 1) % 2.0 == 1.0;
+    let size = if is_half { float.abs().next_up() } else { float.abs() };
+    let rounded: f64 = format!("{size:.decimals$}").parse().expect("it is a float's text");
+    Ok(rounded.copysign(float).into())
 }
 
 pub(super) fn to_fixed(cx: Context, args: &[Val]) -> Outcome<Val> {

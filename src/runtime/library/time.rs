@@ -2,9 +2,8 @@
 
 use std::time::SystemTime;
 
-use chrono::DateTime;
+use chrono::{DateTime, NaiveDateTime};
 
-use crate::link::Kind;
 use crate::runtime::context::Context;
 use crate::runtime::failure::{Outcome, fail};
 use crate::runtime::heap::Val;
@@ -20,10 +19,6 @@ fn present() -> i64 {
 
 fn time_or_present(cx: Context, argument: Option<&Val>) -> Outcome<i64> {
     argument.map_or_else(|| Ok(present()), |time| cx.int(time))
-}
-
-pub(super) fn new(_: Context, _: &[Val]) -> Outcome<Val> {
-    Ok(Val::plain(Kind::Time, 0))
 }
 
 pub(super) fn now(_: Context, _: &[Val]) -> Outcome<Val> {
@@ -66,4 +61,15 @@ pub(super) fn format(cx: Context, args: &[Val]) -> Outcome<Val> {
         fail!("the pattern of a time has an unknown `%` specifier");
     }
     Ok(cx.heap.string(&text)?)
+}
+
+pub(super) fn parse(cx: Context, args: &[Val]) -> Outcome<Val> {
+    let text = cx.scanned(&args[1])?;
+    if let Ok(date) = DateTime::parse_from_rfc3339(text) {
+        return Ok(date.timestamp_millis().into());
+    }
+    match NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S") {
+        Ok(date) => Ok(date.and_utc().timestamp_millis().into()),
+        Err(_) => Ok(Val::NULL),
+    }
 }

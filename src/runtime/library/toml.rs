@@ -1,39 +1,34 @@
-//! `TOMLBox`, a document as those of `json` are.
+//! `TOMLBox`.
 
+use std::borrow::Cow;
+
+use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+use toml_parser::Source;
 
-use super::json;
-use super::json_text::MAX_DEPTH;
+use super::document::{self, MAX_DEPTH};
+use super::toml_cost::{self, Cost};
 use crate::link::Kind;
 use crate::runtime::context::Context;
 use crate::runtime::failure::{Failure, Outcome, RuntimeErrorKind, fail};
 use crate::runtime::heap::{Map, Val};
 
-/// What the parser may take outside the heap for each byte of text.
-const BYTES_PER_BYTE: usize = 192;
-/// The same for each character that may open a table or an array, in memory and again on the stack.
-const BYTES_PER_LEVEL: usize = 2 << 10;
-/// The parser limits brackets and the parts of a key to 80 each, and one may stand within the other.
-const MAX_LEVELS: usize = 82 * 82;
-
 pub(super) fn new(cx: Context, _: &[Val]) -> Outcome<Val> {
-    json::document(cx, Kind::Toml, cx.heap.map(Map::new(&cx.heap))?)
+    document::new(cx, Kind::Toml, cx.heap.map(Map::new(&cx.heap))?)
 }
 
 pub(super) fn parse(cx: Context, args: &[Val]) -> Outcome<Val> {
     let text = cx.str(&args[1])?;
     cx.meter.spend_on_elements(text.len())?;
-    let levels = memchr::memchr3_iter(b'.', b'[', b'{', text.as_bytes()).count();
-    let stack = (256 << 10) + BYTES_PER_LEVEL * levels.min(MAX_LEVELS);
-    let tree = BYTES_PER_BYTE.saturating_mul(text.len()).saturating_add(BYTES_PER_LEVEL.saturating_mul(levels));
-    let _working_space = cx.heap.reserve(tree.saturating_add(stack))?;
+    let Cost { memory, stack } = toml_cost::of(text);
+    let _working_space = cx.heap.reserve(memory.saturating_add(stack))?;
     let parsed = match stacker::maybe_grow(stack, stack, || read(cx, text)) {
         Ok(contents) => Ok(contents),
         Err(failure) if failure.kind == RuntimeErrorKind::Script => Err(format!("malformed TOML: {}", failure.message)),
         Err(failure) => return Err(failure),
     };
     let is_well_formed = parsed.is_ok();
-    json::load(cx, &args[0], parsed)?;
+    document::load(cx, &args[0], parsed)?;
     Ok(is_well_formed.into())
 }
 
@@ -73,9 +68,26 @@ fn convert(cx: Context, value: &DeValue, depth: usize) -> Outcome<Val> {
 
 /// The empty path leads to the whole document.
 pub(super) fn get(cx: Context, args: &[Val]) -> Outcome<Val> {
-    let mut found = json::contents(&args[0]);
-    for key in cx.name_text(&args[1])?.split_terminator('.') {
-        found = json::part(cx, &found, &cx.heap.string(key)?)?.unwrap_or_default();
+    let mut found = document::contents(&args[0]);
+    let mut path = cx.name_text(&args[1])?;
+    cx.meter.spend_on_elements(path.len())?;
+    while !path.is_empty() && !found.is_null() {
+        let (key, rest) = first_key(path);
+        found = document::part(cx, &found, &cx.heap.string(&key)?)?.unwrap_or_default();
+        path = rest;
     }
-    json::copy(cx, &found)
+    document::copy(cx, &found)
+}
+
+/// The first key of a path, and the rest. A key may be quoted as in TOML, but has to be only if it has a dot.
+fn first_key(path: &str) -> (Cow<'_, str>, &str) {
+    if let Some(token) = Source::new(path).lex().next()
+        && let (quoted, rest) = path.split_at(token.span().end())
+        && (rest.is_empty() || rest.starts_with('.'))
+        && let Ok(DeValue::String(key)) = DeValue::parse(quoted).map(Spanned::into_inner)
+    {
+        return (key, rest.strip_prefix('.').unwrap_or(rest));
+    }
+    let (key, rest) = path.split_once('.').unwrap_or((path, ""));
+    (key.into(), rest)
 }

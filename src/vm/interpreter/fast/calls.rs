@@ -178,7 +178,7 @@ impl HotLoop<'_> {
         args: impl ExactSizeIterator<Item = &'v Val>,
     ) -> Option<Place> {
         let count = args.len();
-        if count > MAX_OPERANDS || !builtin.is_repeatable() {
+        if count > MAX_OPERANDS || !builtin.may_be_retried() {
             return None;
         }
         let mut borrowed = ManuallyDrop::new([Val::NULL; MAX_OPERANDS]);
