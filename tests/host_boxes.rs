@@ -53,6 +53,9 @@ fn api<'h>(dropped: &Dropped) -> HostApi<'h> {
             db.rows.iter().try_for_each(|&row| visit.call(scope, (row,)))
         })
         .method("ping", |scope: &Scope, _: &Db, other: Handle| other.call_method::<()>(scope, "ping", (&other,)))
+        .method("same", |scope: &Scope, db: &Db, other: Handle| {
+            other.with_ref(scope, |other: &Db| other.name == db.name)
+        })
         .property("name", |db: &Db| db.name.clone())
         .setter("name", |db: &mut Db, name: String| db.name = name);
     HostApi::new()
@@ -65,6 +68,14 @@ fn api<'h>(dropped: &Dropped) -> HostApi<'h> {
         })
         .function("ignore", |scope: &Scope, function: Handle| function.call::<()>(scope, ()).is_ok())
         .function("send", |scope: &Scope, to: Handle, name: String| to.call_method::<Value>(scope, &name, ()))
+        .function("read", |scope: &Scope, of: Handle, name: String| of.get::<Value>(scope, &name))
+        .function("write", |scope: &Scope, of: Handle, name: String| of.set(scope, &name, 1))
+        .function("first", |scope: &Scope, first: Handle, second: Handle| {
+            let result = first.call::<()>(scope, ());
+            result.and(second.call::<()>(scope, ()))
+        })
+        .function("app.sum", |first: i64, second: Option<i64>| first + second.unwrap_or(10))
+        .function("app.math.half", |whole: i64| whole / 2)
         .function("ask", |scope: &Scope, name: String| scope.invoke::<Value>(&name, ()))
         .function("rows", |scope: &Scope, db: Handle| db.with(scope, |db: &mut Db| db.rows.clone()))
 }
@@ -246,6 +257,44 @@ fn an_error_that_is_passed_on_keeps_its_place_and_its_calls() {
     assert_eq!((&*error.message, error.location.unwrap().line), ("division by zero", 2));
     assert_eq!(error.stack.len(), 2);
     prints("print(ignore(fn() { return [] / 0 }))", &["false"]);
+}
+
+#[test]
+fn an_error_keeps_its_kind_past_a_later_one() {
+    let source = "first(fn() { new FileBox('a').read() }, fn() { panic('later') })";
+    assert_eq!(run(source, Limits::default()).1.unwrap_err().kind, RuntimeErrorKind::Denied);
+}
+
+#[test]
+fn dotted_names_optional_arguments_and_shared_borrows() {
+    prints(
+        "local db = new Db('x')
+        print([app.sum(1, 2), app.sum(1), app.math.half(8), db.same(db)])
+        print(app.sum() catch(error) { error })
+        print(app.sun(1) catch(error) { error })",
+        &["[3, 11, 4, true]", "`app.sum` takes 1 to 2 arguments, but got 0", "a `app` has no method `sun`"],
+    );
+    prints("static box app { sum(n) { return 0 } }\nprint(app.sum(1))", &["0"]);
+}
+
+#[test]
+fn names_from_the_host_keep_within_the_memory_limit() {
+    let limits = Limits { memory: Some(2 << 20), ..Limits::default() };
+    let with_names = |statement: &str| {
+        let source = format!(
+            "box B {{ }}\nlocal b = new B(), stem = 'x'.repeat(10000)
+            loop i in 0..1000 {{ {{ {statement} }} catch (error) {{ assert(error.contains(stem + i)) }} }}"
+        );
+        output_of(&compile(&source), |vm| vm.limits(limits)).1.map_err(|error| error.kind)
+    };
+    for statement in ["send(b, stem + i)", "read(b, stem + i)", "ask('B.' + stem + i)", "write(new Db(''), stem + i)"] {
+        assert_eq!(with_names(statement), Ok(0), "{statement}");
+    }
+    assert_eq!(with_names("write(b, stem + i)"), Err(RuntimeErrorKind::MemoryLimit));
+    prints(
+        "box B { }\nlocal b = new B()  write(b, 'la' + 'te')\nprint([read(b, 'la' + 'te'), read(b, 'no')])",
+        &["[1, void]"],
+    );
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Debug;
 
-use hakoc::{Record, Serde, Value, Vm};
+use hakoc::{Compiler, HostApi, Record, Serde, Value, Vm};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use support::compile;
@@ -65,7 +65,8 @@ fn records_and_variants_cross_as_data() {
 #[test]
 fn data_must_fit_its_declaration() {
     for (value, message) in [
-        (Value::Record(record("Point", &[("x", 1)])), "`Point` needs a value for its field `y`"),
+        (Value::Record(record("Point", &[("y", 1)])), "null does not fit the `u8` field `x`"),
+        (Value::Variant(record("Shape::Circle", &[])), "`Shape::Circle` needs a value for its field `0`"),
         (Value::Record(record("Point", &[("x", 1), ("y", 1), ("z", 1)])), "`Point` has no field `z`"),
         (Value::Record(record("Point", &[("x", -1), ("y", 1)])), "-1 does not fit the `u8` field `x`"),
         (Value::Variant(record("Shape::Blob", &[])), "the program has no variant `Shape::Blob`"),
@@ -107,6 +108,46 @@ fn serde_types_come_back_whether_or_not_the_program_declares_them() {
     comes_back((SHAPES.map(Either::Shape), Either::Number(1)));
     comes_back(Flat { point: POINT, shape: Some(Shape::Dot) });
     comes_back(serde_json::json!({ "a": [1, 2.5, null, "x"], "b": {} }));
+}
+
+#[test]
+fn skipped_fields_and_renamed_variants_fit_their_declarations() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(rename_all = "kebab-case")]
+    enum Level {
+        VeryLoud,
+        Quiet(i64),
+    }
+
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Config {
+        levels: Vec<Level>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        port: Option<u16>,
+    }
+
+    let mut vm = vm("enum Level { VeryLoud, Quiet(i64) }\nrecord Config { levels: Array, port: i64 }");
+    let config = Config { levels: vec![Level::VeryLoud, Level::Quiet(1)], port: None };
+    let text: String = vm.invoke("text", (Serde(&config),)).unwrap();
+    assert_eq!(text, "[Config { levels: [Level::VeryLoud, Level::Quiet(1)], port: void }]");
+    assert_eq!(vm.invoke("echo", (Serde(&config),)), Ok(Serde(config)));
+}
+
+#[test]
+fn the_deepest_values_fit_a_small_stack() {
+    let run = || {
+        let api = HostApi::new().function("take", |_: Option<Value>| ()).function("echo", |value: Value| value);
+        let source = "local array = [], map = %{}, option = 1
+            loop i in 0..598 { array = [array]  map = %{ 'a' => map }  option = Option::Some(option) }
+            take(Option::Some(array))  take(Option::Some(map))  take(option)  echo(map)
+            return map";
+        let program = Compiler::new().host_names(api.names()).compile_str("deep.hako", source).unwrap();
+        Vm::new(&program).host_api(api).evaluate::<i64>().unwrap_err().message
+    };
+    for kilobytes in [256, 512, 1200] {
+        let thread = std::thread::Builder::new().stack_size(kilobytes << 10).spawn(run).unwrap();
+        assert_eq!(thread.join().unwrap(), "expected an integer, found a map");
+    }
 }
 
 #[test]

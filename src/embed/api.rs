@@ -4,33 +4,10 @@ use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::convert::{Given, HostError, IntoValue};
 use super::function::{Function, HostFunction, HostMethod};
-use super::scope::Scope;
-use super::value::Value;
+use super::host_box::HostBox;
 use crate::link::HostNames;
-use crate::runtime::{Failure, HostMember, fail};
-
-/// A Rust type that programs can hold as a box. A [`BoxType`] gives it its members.
-pub trait HostBox: 'static {
-    /// What programs call it.
-    const NAME: &'static str;
-}
-
-/// Moves the value into a new box.
-impl<T: HostBox> IntoValue for T {
-    fn into_value(self, scope: &Scope) -> Result<Value, HostError> {
-        let held = scope.give(self).and_then(|value| scope.bridge.handles.hold(&value));
-        Ok(Value::Handle(held.map_err(|failure| scope.report(failure))?))
-    }
-
-    fn into_given(self, scope: &Scope) -> Given {
-        Given(match scope.bridge.types.get(&TypeId::of::<T>()) {
-            Some(of) => scope.cx.new_host_box(of, Box::new(self)).map_err(Into::into),
-            None => Err(Failure::script(format!("the host has not given this VM the box `{}`", T::NAME))),
-        })
-    }
-}
+use crate::runtime::{HostMember, fail};
 
 /// Functions and boxes for one VM. `'h` is the lifetime of what the closures borrow.
 ///
@@ -54,7 +31,7 @@ impl<'h> HostApi<'h> {
         Self::default()
     }
 
-    /// Adds a function for bare calls and `externcall`, or one with a dotted name such as `hostbridge.invoke`. It takes
+    /// Adds a function for bare calls and `externcall`, or one with a dotted name such as `app.log`. It takes
     /// the place of a built-in of that name, but not of a function that the program declares.
     #[must_use]
     pub fn function<Shape>(mut self, name: &str, function: impl HostFunction<'h, Shape>) -> Self {

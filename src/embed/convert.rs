@@ -6,16 +6,18 @@ use std::hash::BuildHasher;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::error::HostError;
 use super::handles::Handle;
 use super::scope::Scope;
 use super::value::{Value, ValueError, integer};
 use crate::runtime::{Outcome, Val};
 
-/// Any error of a host function. The program receives its text, unless it is one of the program's own passed on.
-pub type HostError = Box<dyn std::error::Error>;
-
 /// A type that a host function can take, and that a call can give.
 pub trait FromValue: Sized {
+    /// Whether a call may leave out such an argument at its end.
+    #[doc(hidden)]
+    const IS_OPTIONAL: bool = false;
+
     /// Converts a value, or says what is wrong with it.
     fn from_value(value: Value) -> Result<Self, ValueError>;
 
@@ -173,14 +175,12 @@ impl FromValue for () {
     }
 }
 
-/// Takes `null` and `Option::None` for `None`.
+/// Takes `null`, `Option::None` and a missing last argument for `None`.
 impl<T: FromValue> FromValue for Option<T> {
+    const IS_OPTIONAL: bool = true;
+
     fn from_value(value: Value) -> Result<Self, ValueError> {
-        match value.as_option() {
-            None => Ok(None),
-            Some(content) if std::ptr::eq(content, &value) => T::from_value(value).map(Some),
-            Some(payload) => T::from_value(payload.clone()).map(Some),
-        }
+        value.into_option().map(T::from_value).transpose()
     }
 }
 

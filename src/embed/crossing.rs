@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use super::handles::Handles;
 use super::scope::Scope;
-use super::value::{Record, Value};
+use super::value::{Record, Value, are_alike};
 use crate::base::limits::MAX_NESTING;
-use crate::link::{BoxId, Field, Item, Kind};
-use crate::runtime::{Context, HeapVec, Map, Outcome, Reservation, Val, fail};
+use crate::base::{index_of, nth};
+use crate::link::{BoxId, Field, Item, Kind, short_name};
+use crate::runtime::{Context, HeapVec, Map, Outcome, Reservation, STACK_RED_ZONE, Val, fail};
 use crate::syntax::BoxKind;
 
 impl Value {
@@ -64,8 +65,11 @@ impl Scope<'_> {
         if let Some(id) = self.declared(&variant.name, BoxKind::Variant) {
             return self.instantiate(id, variant);
         }
-        if variant.name.rsplit_once("::").is_some_and(|(of, _)| self.declared(of, BoxKind::Enum).is_some()) {
-            fail!("the program has no variant `{}`", variant.name);
+        if let Some((of, name)) = variant.name.rsplit_once("::")
+            && let Some(of) = self.declared(of, BoxKind::Enum)
+        {
+            let Some(id) = self.variant_like(of, name) else { fail!("the program has no variant `{}`", variant.name) };
+            return self.instantiate(id, variant);
         }
         let name = self.cx.heap.string(variant.short_name())?;
         let payload = match &variant.fields[..] {
@@ -82,6 +86,13 @@ impl Scope<'_> {
         (self.cx.program().boxes[id].kind == kind).then_some(id)
     }
 
+    fn variant_like(&self, of: BoxId, name: &str) -> Option<BoxId> {
+        let program = self.cx.program();
+        let following = (index_of(of) + 1..program.boxes.defs.len()).map(nth);
+        let mut variants = following.take_while(|&id: &BoxId| program.boxes[id].parent == Some(of));
+        variants.find(|&id| are_alike(short_name(program.box_name(id)), name))
+    }
+
     fn instantiate(&self, id: BoxId, record: &Record) -> Outcome<Val> {
         let (cx, program) = (self.cx, self.cx.program());
         let members = program.boxes.members_of(id);
@@ -95,8 +106,12 @@ impl Scope<'_> {
         let mut slots = HeapVec::with_capacity(&cx.heap, members.len())?;
         for member in members {
             let name = &program.names[member.name];
-            let Some(value) = record.get(name) else { fail!("`{}` needs a value for its field `{name}`", record.name) };
-            let value = self.import_part(value)?;
+            let value = match record.get(name) {
+                Some(value) => self.import_part(value)?,
+                // Serde leaves no trace of a field that it skips.
+                None if cx.has_named_fields(id) => Val::NULL,
+                None => fail!("`{}` needs a value for its field `{name}`", record.name),
+            };
             if let Some(Field::Stored(_, rule)) = program.boxes.field(id, member.name) {
                 cx.admit(rule, member.name, &value)?;
             }
@@ -104,6 +119,15 @@ impl Scope<'_> {
         }
         Ok(cx.instantiate(id, |slot| slots.get(slot).cloned())?)
     }
+}
+
+/// Runs code that copies these values out and may drop the copies. Dropping a [`Value`] recurses, and a `Drop` of its
+/// own would keep hosts from moving its parts out.
+#[inline]
+pub(super) fn with_room_to_drop<T>(cx: Context, values: &[Val], action: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    const BYTES: usize = if cfg!(debug_assertions) { 4 * STACK_RED_ZONE } else { STACK_RED_ZONE };
+    let has_parts = |value: &Val| matches!(value.kind(), Kind::Record | Kind::Variant | Kind::Array | Kind::Map);
+    if values.iter().any(has_parts) { cx.heap.with_stack(BYTES, action) } else { action() }
 }
 
 /// Copies values out. Shared parts are copied each time they occur, so all the copies count towards the limits,

@@ -1,12 +1,16 @@
 //! Runtime errors as the host receives them.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use crate::base::{Location, Pos, Report, ReportKind};
 use crate::link::{FunctionId, ProgramData};
 use crate::runtime::{Failure, RuntimeErrorKind, Trace};
+
+/// Any error of a host function. The program receives its text, unless it is one of the program's own passed on.
+pub type HostError = Box<dyn std::error::Error>;
 
 /// A call that was under way when an error was raised.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -36,6 +40,31 @@ pub struct RuntimeError {
     pub outermost: Box<[StackFrame]>,
     /// How to mend it.
     pub help: Option<String>,
+    #[serde(skip)]
+    origin: Origin,
+}
+
+/// Tells one VM from another, for as long as a clone lives.
+#[derive(Clone, Default)]
+pub(super) struct VmIdentity(Arc<()>);
+
+/// The failure that an error was made of, which means something only to its own VM.
+#[derive(Clone)]
+struct Origin(Option<Box<(VmIdentity, Failure)>>);
+
+/// Errors are equal by what the host can see of them.
+impl PartialEq for Origin {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Origin {}
+
+impl fmt::Debug for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
 }
 
 impl RuntimeError {
@@ -49,7 +78,31 @@ impl RuntimeError {
         let stack: Vec<_> = innermost.iter().map(describe).collect();
         let location = stack.first().and_then(|frame| frame.location.clone()).map(Box::new);
         let outermost = outermost.iter().map(describe).collect();
-        Self { kind, message, location, omitted_frames: depth - stack.len(), stack, outermost, help }
+        Self {
+            kind,
+            message,
+            location,
+            omitted_frames: depth - stack.len(),
+            stack,
+            outermost,
+            help,
+            origin: Origin(None),
+        }
+    }
+
+    /// An error that a host function may pass on, back into the program.
+    pub(super) fn resumable(failure: Failure, program: &ProgramData, vm: &VmIdentity) -> Self {
+        let origin = Origin(Some(Box::new((vm.clone(), failure.clone()))));
+        Self { origin, ..Self::new(failure, program) }
+    }
+
+    /// The failure again, if it is of this VM and the host has not reworded it.
+    pub(super) fn resume(&self, vm: &VmIdentity) -> Option<Box<Failure>> {
+        let (home, failure) = self.origin.0.as_deref()?;
+        if !Arc::ptr_eq(&home.0, &vm.0) || failure.message != self.message {
+            return None;
+        }
+        Some(Box::new(failure.clone()))
     }
 
     /// The error as a terminal shows it, with its source line and call stack. `styled` adds ANSI colours.

@@ -1,11 +1,11 @@
 //! Makes typed closures into functions of a program's values.
 
-use std::cell::{Ref, RefCell, RefMut};
+use std::cell::RefCell;
 use std::marker::PhantomData;
 
-use super::api::HostBox;
 use super::convert::{FromValue, IntoValue, Lent, for_each_arity};
 use super::crossing::Export;
+use super::host_box::{HostBox, borrow, borrow_mut};
 use super::scope::Scope;
 use crate::base::wrong_arity;
 use crate::runtime::{Failure, Outcome, Val, fail};
@@ -49,16 +49,16 @@ struct Parameters<'a> {
 
 impl<'a> Parameters<'a> {
     #[inline]
-    fn new(scope: &'a Scope, function: &'a str, args: &'a [Val], count: usize) -> Outcome<Self> {
-        if args.len() != count {
-            return Err(Failure::script(wrong_arity(function, count, args.len())));
+    fn new(scope: &'a Scope, function: &'a str, args: &'a [Val], are_optional: &[bool]) -> Outcome<Self> {
+        if args.len() != are_optional.len() {
+            check_omission(function, args.len(), are_optional)?;
         }
         Ok(Self { function, args, taken: 0, export: Export::with_handles(scope) })
     }
 
     #[inline]
     fn take<T: FromValue>(&mut self) -> Outcome<T> {
-        let arg = &self.args[self.taken];
+        let Some(arg) = self.args.get(self.taken) else { return self.convert(&Val::NULL) };
         self.taken += 1;
         T::from_lent(Lent(arg)).map_or_else(|| self.convert(arg), Ok)
     }
@@ -73,11 +73,22 @@ impl<'a> Parameters<'a> {
     }
 }
 
+/// Checks a call with another number of arguments. It may leave out those at the end that are optional.
+#[cold]
+fn check_omission(function: &str, given: usize, are_optional: &[bool]) -> Outcome<()> {
+    let most = are_optional.len();
+    let least = are_optional.iter().rposition(|is_optional| !is_optional).map_or(0, |last| last + 1);
+    if (least..=most).contains(&given) {
+        return Ok(());
+    }
+    let wanted = if least == most { most.to_string() } else { format!("{least} to {most}") };
+    Err(Failure::script(wrong_arity(function, wanted, given)))
+}
+
 /// Binds each name to its argument.
 macro_rules! parameters {
-    ($scope:ident, $function:ident, $args:expr; $($name:ident),*) => {
-        let count = <[&str]>::len(&[$(stringify!($name)),*]);
-        let mut _parameters = Parameters::new($scope, &$function, $args, count)?;
+    ($scope:ident, $function:ident, $args:expr; $($type:ident $name:ident),*) => {
+        let mut _parameters = Parameters::new($scope, &$function, $args, &[$($type::IS_OPTIONAL),*])?;
         $(let $name = _parameters.take()?;)*
     };
 }
@@ -92,7 +103,7 @@ macro_rules! methods {
             fn erase(self, name: String) -> Function<'h> {
                 let closure = RefCell::new(self);
                 Box::new(move |scope, args| {
-                    parameters!(scope, name, &args[1..]; $($name),*);
+                    parameters!(scope, name, &args[1..]; $($type $name),*);
                     let result = closure.borrow_mut()(&$($mutability)? *$borrow(scope, &args[0])?, $($name),*);
                     scope.give(result)
                 })
@@ -106,7 +117,7 @@ macro_rules! methods {
         {
             fn erase(self, name: String) -> Function<'h> {
                 Box::new(move |scope, args| {
-                    parameters!(scope, name, &args[1..]; $($name),*);
+                    parameters!(scope, name, &args[1..]; $($type $name),*);
                     let result = self(scope, &$($mutability)? *$borrow(scope, &args[0])?, $($name),*);
                     scope.give(result)
                 })
@@ -124,7 +135,7 @@ macro_rules! closures {
             fn erase(self, name: String) -> Function<'h> {
                 let closure = RefCell::new(self);
                 Box::new(move |scope, args| {
-                    parameters!(scope, name, args; $($name),*);
+                    parameters!(scope, name, args; $($type $name),*);
                     let result = closure.borrow_mut()($($name),*);
                     scope.give(result)
                 })
@@ -137,7 +148,7 @@ macro_rules! closures {
         {
             fn erase(self, name: String) -> Function<'h> {
                 Box::new(move |scope, args| {
-                    parameters!(scope, name, args; $($name),*);
+                    parameters!(scope, name, args; $($type $name),*);
                     scope.give(self(scope, $($name),*))
                 })
             }
@@ -149,27 +160,3 @@ macro_rules! closures {
 }
 
 for_each_arity!(closures);
-
-#[inline]
-fn borrow<'v, T: HostBox>(scope: &Scope, value: &'v Val) -> Outcome<Ref<'v, T>> {
-    let content = value.as_host().and_then(|cell| cell.content.try_borrow().ok());
-    let typed = content.and_then(|content| Ref::filter_map(content, |content| content.as_ref()?.downcast_ref()).ok());
-    typed.ok_or_else(|| unavailable(scope, value, T::NAME))
-}
-
-#[inline]
-pub(super) fn borrow_mut<'v, T: HostBox>(scope: &Scope, value: &'v Val) -> Outcome<RefMut<'v, T>> {
-    let content = value.as_host().and_then(|cell| cell.content.try_borrow_mut().ok());
-    let typed =
-        content.and_then(|content| RefMut::filter_map(content, |content| content.as_mut()?.downcast_mut()).ok());
-    typed.ok_or_else(|| unavailable(scope, value, T::NAME))
-}
-
-#[cold]
-fn unavailable(scope: &Scope, value: &Val, wanted: &str) -> Box<Failure> {
-    match value.as_host() {
-        Some(cell) if cell.is_dead() => scope.cx.use_after_fini(value),
-        Some(cell) if cell.content.try_borrow_mut().is_err() => cell.in_use(),
-        _ => scope.cx.expected(&format!("an instance of the host's `{wanted}`"), value),
-    }
-}

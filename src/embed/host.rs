@@ -9,11 +9,14 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::api::{Definition, HostApi, Member};
-use super::crossing::Export;
+use super::crossing::{Export, with_room_to_drop};
 use super::function::Function;
 use super::scope::{Bridge, Scope};
 use super::value::Value;
-use crate::runtime::{Context, Failure, Heap, Host, HostType, Outcome, Runtime, RuntimeErrorKind, Stream, Val};
+use crate::link::Kind;
+use crate::runtime::{
+    Context, Failure, Heap, Host, HostMember, HostType, Outcome, Runtime, RuntimeErrorKind, Stream, Val,
+};
 
 /// It must be dropped before its heap.
 pub(super) struct Surroundings<'h> {
@@ -46,7 +49,12 @@ impl<'h> Surroundings<'h> {
         }
     }
 
-    pub fn bind_untyped(&mut self, name: &str, function: impl FnMut(&[Value]) -> Result<Value, String> + 'h) {
+    pub fn bind_untyped(
+        &mut self,
+        runtime: &Runtime,
+        name: &str,
+        function: impl FnMut(&[Value]) -> Result<Value, String> + 'h,
+    ) {
         let function = RefCell::new(function);
         let call = move |scope: &Scope, args: &[Val]| {
             let mut export = Export::with_text(scope.cx);
@@ -57,16 +65,19 @@ impl<'h> Surroundings<'h> {
             drop((args, export));
             result.map_err(Failure::script)?.import(scope)
         };
-        self.bind(name.to_owned(), Box::new(call));
+        self.bind(name, Box::new(call));
+        self.add_path(runtime, name);
     }
 
     pub fn add_api(&mut self, runtime: &Runtime, api: HostApi<'h>) {
+        let mut names = Vec::new();
         for (name, function) in api.functions {
-            self.bind(name, function);
+            self.bind(&name, function);
+            names.push(name);
         }
         for Definition { name, rust_type, has_drop, constructor, members, static_methods } in api.boxes {
             runtime.host_sees_deaths.update(|sees| sees || has_drop);
-            self.bind(name.to_owned(), constructor);
+            self.bind(name, constructor);
             let mut host_type = |members: Vec<Member<'h>>, is_static| {
                 let number = |(sort, name, function): Member<'h>| ((sort, runtime.intern(&name)), self.add(function));
                 HostType { name: name.into(), members: members.into_iter().map(number).collect(), is_static }
@@ -75,11 +86,33 @@ impl<'h> Surroundings<'h> {
             let of = Rc::new(host_type(members, false));
             self.bridge.types.insert(rust_type, of);
         }
+        // After the boxes, as a dotted name may start with that of one.
+        for name in names {
+            self.add_path(runtime, &name);
+        }
     }
 
-    fn bind(&mut self, name: String, function: Function<'h>) {
+    /// Lets a program call a function such as `app.db.open`: `app` and `app.db` become values with static members.
+    fn add_path(&mut self, runtime: &Runtime, name: &str) {
+        let Some((mut owner, method)) = name.rsplit_once('.') else { return };
+        // Such a value would hide all the methods of the built-in box.
+        if Kind::SERVICES.iter().any(|kind| name.split('.').next() == Some(kind.name())) {
+            return;
+        }
+        let function = self.bindings[name];
+        let call = self.add(Box::new(move |scope, args| scope.cx.host.call(scope.cx, function, &args[1..])));
+        runtime.add_static_member(owner, (HostMember::Method, runtime.intern(method)), call);
+        while let Some((outer, field)) = owner.rsplit_once('.') {
+            let inner = owner.to_owned();
+            let get = self.add(Box::new(move |scope, _| Ok(scope.cx.value_of_host_name(&inner)?.unwrap_or_default())));
+            runtime.add_static_member(outer, (HostMember::Getter, runtime.intern(field)), get);
+            owner = outer;
+        }
+    }
+
+    fn bind(&mut self, name: &str, function: Function<'h>) {
         let number = self.add(function);
-        self.bindings.insert(name, number);
+        self.bindings.insert(name.to_owned(), number);
     }
 
     fn add(&mut self, function: Function<'h>) -> u32 {
@@ -149,8 +182,8 @@ impl Host for Surroundings<'_> {
             self.bridge.handles.release_dropped();
         }
         let (scope, function) = (Scope::new(cx, &self.bridge, true), &self.functions[binding as usize]);
-        let outcome =
-            catch_unwind(AssertUnwindSafe(|| function(&scope, args))).map_err(|panic| self.postpone(panic))?;
+        let call = || with_room_to_drop(cx, args, || function(&scope, args));
+        let outcome = catch_unwind(AssertUnwindSafe(call)).map_err(|panic| self.postpone(panic))?;
         self.bridge.handles.release_dropped();
         scope.check_not_ended()?;
         outcome

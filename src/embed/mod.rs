@@ -1,6 +1,7 @@
 //! The VM as a host uses it.
 
 mod api;
+mod calls;
 mod convert;
 mod crossing;
 mod error;
@@ -8,9 +9,11 @@ mod from_serde;
 mod function;
 mod handles;
 mod host;
+mod host_box;
 mod interrupter;
 mod jit;
 mod operations;
+mod profiler;
 mod profiling;
 mod scope;
 mod testing;
@@ -22,11 +25,12 @@ use std::fmt;
 use std::io::{BufWriter, Write};
 use std::rc::Rc;
 
-pub use api::{BoxType, HostApi, HostBox};
-pub use convert::{Arguments, FromValue, HostError, IntoValue, Serde};
-pub use error::{RuntimeError, StackFrame};
+pub use api::{BoxType, HostApi};
+pub use convert::{Arguments, FromValue, IntoValue, Serde};
+pub use error::{HostError, RuntimeError, StackFrame};
 pub use function::{HostFunction, HostMethod};
 pub use handles::Handle;
+pub use host_box::HostBox;
 pub use interrupter::Interrupter;
 pub use jit::{Compilation, Jit};
 pub use scope::{Access, Scope};
@@ -36,7 +40,7 @@ pub use value::{Record, Value, ValueError};
 use self::crossing::Export;
 use self::host::Surroundings;
 use self::jit::Tiering;
-use self::profiling::Profiler;
+use self::profiler::Profiler;
 use self::scope::Enter;
 use crate::link::{Effects, Program};
 use crate::runtime::{Context, Host, Outcome, Runtime, RuntimeErrorKind, Val};
@@ -195,7 +199,7 @@ impl<'h> Vm<'h> {
     /// a box, a function, a record or a variant as its text.
     #[must_use]
     pub fn bind(mut self, name: &str, function: impl FnMut(&[Value]) -> Result<Value, String> + 'h) -> Self {
-        self.host.bind_untyped(name, function);
+        self.host.bind_untyped(&self.runtime, name, function);
         self.without_code()
     }
 

@@ -1,11 +1,11 @@
 //! What a host can do with a handle.
 
-use super::api::HostBox;
 use super::convert::{Arguments, FromValue, IntoValue};
 use super::error::RuntimeError;
-use super::function::borrow_mut;
 use super::handles::Handle;
+use super::host_box::{HostBox, borrow, borrow_mut};
 use super::scope::Access;
+use crate::link::Kind;
 use crate::runtime::fail;
 
 impl Handle {
@@ -40,13 +40,22 @@ impl Handle {
 
     /// Reads a field or a property.
     pub fn get<R: FromValue>(&self, vm: impl Access, name: &str) -> Result<R, RuntimeError> {
-        vm.enter(|scope| scope.result(&scope.cx.get_field(&scope.bridge.handles.get(self)?, scope.cx.intern(name))?))
+        vm.enter(|scope| {
+            let receiver = scope.bridge.handles.get(self)?;
+            scope.result(&scope.cx.with_name(name, |name| scope.cx.get_field(&receiver, name))?)
+        })
     }
 
     /// Assigns to a field.
     pub fn set(&self, vm: impl Access, name: &str, value: impl IntoValue) -> Result<(), RuntimeError> {
         vm.enter(|scope| {
-            scope.cx.set_field(&scope.bridge.handles.get(self)?, scope.cx.intern(name), &scope.give(value)?)
+            let receiver = scope.bridge.handles.get(self)?;
+            let value = scope.give(value)?;
+            // Only an instance gains a field by the assignment.
+            if receiver.is(Kind::Instance) {
+                return scope.cx.set_field(&receiver, scope.cx.keep_name(name)?, &value);
+            }
+            scope.cx.with_name(name, |name| scope.cx.set_field(&receiver, name, &value))
         })
     }
 
@@ -58,5 +67,10 @@ impl Handle {
     /// Lends the Rust value of a host box.
     pub fn with<T: HostBox, R>(&self, vm: impl Access, action: impl FnOnce(&mut T) -> R) -> Result<R, RuntimeError> {
         vm.enter(|scope| Ok(action(&mut *borrow_mut(scope, &scope.bridge.handles.get(self)?)?)))
+    }
+
+    /// The same for reading, which is possible while a method with `&T` has the box too.
+    pub fn with_ref<T: HostBox, R>(&self, vm: impl Access, action: impl FnOnce(&T) -> R) -> Result<R, RuntimeError> {
+        vm.enter(|scope| Ok(action(&*borrow(scope, &scope.bridge.handles.get(self)?)?)))
     }
 }

@@ -4,30 +4,12 @@ use std::io;
 use std::rc::Rc;
 
 use super::Vm;
+use super::profiler::Profiler;
 use crate::profile::{Costs, CpuProfile, HeapProfile, Ledger, Sampler};
 use crate::runtime::Measure;
 
 /// How many of the innermost calls tell the sites of a heap profile apart.
 const HEAP_PROFILE_CALLS: usize = 16;
-
-/// A VM measures one thing, so that no measure disturbs another.
-#[derive(Default)]
-pub(super) enum Profiler {
-    #[default]
-    None,
-    Cpu {
-        _sampler: Sampler,
-    },
-    Heap(Rc<Ledger>),
-    Costs(Rc<Ledger>),
-}
-
-impl Profiler {
-    /// Whether it has to see each allocation where the program makes it, which only the interpreter shows.
-    pub fn needs_interpreter(&self) -> bool {
-        matches!(self, Self::Heap(_) | Self::Costs(_))
-    }
-}
 
 impl Vm<'_> {
     /// Samples the program's call stack for [`Vm::cpu_profile`], from a thread that this starts.

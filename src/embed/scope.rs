@@ -7,11 +7,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::convert::{Arguments, FromValue, HostError, IntoValue, Lent};
-use super::crossing::Export;
-use super::error::RuntimeError;
+use super::error::{HostError, RuntimeError, VmIdentity};
 use super::handles::Handles;
-use crate::base::{FileId, did_you_mean, known};
+use crate::base::{FileId, did_you_mean};
 use crate::link::{Item, Meaning};
 use crate::runtime::{Context, Failure, Heap, HostType, Outcome, Val};
 use crate::syntax::BoxKind;
@@ -20,13 +18,19 @@ use crate::syntax::BoxKind;
 pub(super) struct Bridge {
     pub handles: Handles,
     pub types: FxHashMap<TypeId, Rc<HostType>>,
+    identity: VmIdentity,
     /// The calls under way from host functions into the program.
     depth: Cell<usize>,
 }
 
 impl Bridge {
     pub fn new(heap: &Heap) -> Self {
-        Self { handles: Handles::new(heap), types: FxHashMap::default(), depth: Cell::new(0) }
+        Self {
+            handles: Handles::new(heap),
+            types: FxHashMap::default(),
+            identity: VmIdentity::default(),
+            depth: Cell::new(0),
+        }
     }
 }
 
@@ -38,9 +42,9 @@ pub struct Scope<'a> {
     pub(super) cx: Context<'a>,
     pub(super) bridge: &'a Bridge,
     /// Whether the program has called the host, and not the other way round.
-    is_nested: bool,
-    /// The last that the host was told of.
-    failure: RefCell<Option<Box<Failure>>>,
+    pub(super) is_nested: bool,
+    /// The failure that ends the program, once the host has been told of one.
+    ending: RefCell<Option<Box<Failure>>>,
 }
 
 /// A way into a program: `&mut Vm`, or `&Scope` inside a host function.
@@ -85,34 +89,7 @@ impl Enter for &Scope<'_> {
 impl<'a> Scope<'a> {
     #[inline]
     pub(super) fn new(cx: Context<'a>, bridge: &'a Bridge, is_nested: bool) -> Self {
-        Self { cx, bridge, is_nested, failure: RefCell::new(None) }
-    }
-
-    /// As [`Vm::invoke`](super::Vm::invoke).
-    pub fn invoke<R: FromValue>(&self, name: &str, args: impl Arguments) -> Result<R, RuntimeError> {
-        self.enter(|scope| scope.result(&scope.call_named(name, args)?))
-    }
-
-    /// Calls a top-level function, or a method of a static box.
-    pub(super) fn call_named(&self, name: &str, args: impl Arguments) -> Outcome<Val> {
-        let (global, method) = name.rsplit_once('.').map_or((name, None), |(owner, method)| (owner, Some(method)));
-        match (self.item(global), method) {
-            (Some(Item::Function(function)), None) => {
-                args.with_values(self, Val::NULL, |values| self.cx.engine.call(function, values))
-            }
-            (Some(Item::Box(owner)), Some(method)) => self.call_method(self.cx.singleton(owner)?, method, args),
-            _ => Err(self.undeclared("function", name, global)),
-        }
-    }
-
-    pub(super) fn call_method(&self, receiver: Val, name: &str, args: impl Arguments) -> Outcome<Val> {
-        let name = self.cx.intern(name);
-        // Native code that waits for this host function may count on its boxes staying alive.
-        if name == known::FINI && self.is_nested {
-            let failure = Failure::script("a host function cannot call `fini`");
-            return Err(failure.help("call a function of the program's that does"));
-        }
-        args.with_values(self, receiver, |values| self.cx.call_method(name, values))
+        Self { cx, bridge, is_nested, ending: RefCell::new(None) }
     }
 
     /// The value of a top-level function or a static box.
@@ -132,53 +109,37 @@ impl<'a> Scope<'a> {
     }
 
     #[cold]
-    fn undeclared(&self, what: &str, name: &str, global: &str) -> Box<Failure> {
+    pub(super) fn undeclared(&self, what: &str, name: &str, global: &str) -> Box<Failure> {
         let help = did_you_mean(global, self.cx.program().declared_names());
         Failure::script(format!("the program has no {what} `{name}`")).maybe_help(help)
     }
 
-    /// Gives the program a value of the host's.
-    #[inline]
-    pub(super) fn give(&self, value: impl IntoValue) -> Outcome<Val> {
-        value.into_given(self).0
-    }
-
-    /// Gives the host a value of the program's.
-    #[inline]
-    pub(super) fn result<R: FromValue>(&self, value: &Val) -> Outcome<R> {
-        R::from_lent(Lent(value)).map_or_else(|| self.convert(value), Ok)
-    }
-
-    #[inline(never)]
-    fn convert<R: FromValue>(&self, value: &Val) -> Outcome<R> {
-        R::from_value(Export::with_handles(self).value(value)?).map_err(|error| Failure::script(error.to_string()))
-    }
-
-    /// Tells the host of a failure, and keeps it in case that comes back.
+    /// Tells the host of a failure, and keeps one that the host may not ignore.
     #[cold]
     pub(super) fn report(&self, failure: Box<Failure>) -> RuntimeError {
-        let error = RuntimeError::new(Failure::clone(&failure), self.cx.program());
-        if self.check_not_ended().is_ok() {
-            self.failure.replace(Some(failure));
+        if failure.is_fatal || !failure.runs_handlers() {
+            self.ending.borrow_mut().get_or_insert(failure.clone());
+            return RuntimeError::new(*failure, self.cx.program());
         }
-        error
+        RuntimeError::resumable(*failure, self.cx.program(), &self.bridge.identity)
     }
 
     /// An error that the host only passes on keeps its kind and its calls.
     #[cold]
     pub(super) fn failure_of(&self, error: HostError) -> Box<Failure> {
-        match (error.downcast_ref::<RuntimeError>(), &*self.failure.borrow()) {
-            (Some(error), Some(failure)) if error.message == failure.message => failure.clone(),
-            _ => Failure::script(error.to_string()),
+        if let Err(ending) = self.check_not_ended() {
+            return ending;
         }
+        let passed_on = error.downcast_ref::<RuntimeError>().and_then(|error| error.resume(&self.bridge.identity));
+        passed_on.unwrap_or_else(|| Failure::script(error.to_string()))
     }
 
     /// Fails if the program has met an error that ends it.
     #[inline]
     pub(super) fn check_not_ended(&self) -> Outcome<()> {
-        match &*self.failure.borrow() {
-            Some(failure) if failure.is_fatal || !failure.runs_handlers() => Err(failure.clone()),
-            _ => Ok(()),
+        match &*self.ending.borrow() {
+            Some(failure) => Err(failure.clone()),
+            None => Ok(()),
         }
     }
 }

@@ -4,7 +4,7 @@ use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Error, Visitor};
 use serde::forward_to_deserialize_any;
 
-use super::value::{Nesting, Record, Value, ValueError};
+use super::value::{Nesting, Record, Value, ValueError, are_alike};
 
 impl Value {
     /// Converts to a serde type.
@@ -67,9 +67,16 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         self.nesting.deeper(|nesting| visitor.visit_newtype_struct(Self { nesting, ..self }))
     }
 
-    fn deserialize_enum<V: Visitor<'a>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, ValueError> {
+    fn deserialize_enum<V: Visitor<'a>>(
+        self,
+        _: &str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, ValueError> {
         self.nesting.deeper(|nesting| match self.value {
-            Value::Variant(variant) => visitor.visit_enum(Case(variant.short_name(), Payload { variant, nesting })),
+            Value::Variant(variant) => {
+                visitor.visit_enum(Case(spelled_as_in(names, variant.short_name()), Payload { variant, nesting }))
+            }
             Value::String(name) => visitor.visit_enum(Case(name, Self { value: &Value::Null, nesting })),
             Value::Map(entries)
                 if entries.len() == 1
@@ -90,6 +97,14 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit unit_struct seq tuple
         tuple_struct map struct identifier
     }
+}
+
+/// The name by which serde knows a variant of the program's.
+fn spelled_as_in<'a>(names: &[&'a str], name: &'a str) -> &'a str {
+    if names.contains(&name) {
+        return name;
+    }
+    names.iter().copied().find(|known| are_alike(known, name)).unwrap_or(name)
 }
 
 fn sequence<'a, V: Visitor<'a>>(

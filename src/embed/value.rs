@@ -102,7 +102,16 @@ impl Value {
     pub(super) fn as_option(&self) -> Option<&Self> {
         match self {
             Self::Null => None,
-            Self::Variant(variant) if matches!(&*variant.name, "Option::None" | "Option::Some") => variant.get("0"),
+            Self::Variant(variant) if variant.is_option() => variant.get("0"),
+            _ => Some(self),
+        }
+    }
+
+    /// The same by value.
+    pub(super) fn into_option(self) -> Option<Self> {
+        match self {
+            Self::Null => None,
+            Self::Variant(mut variant) if variant.is_option() => variant.fields.pop().map(|(_, payload)| payload),
             _ => Some(self),
         }
     }
@@ -152,9 +161,21 @@ impl Record {
         crate::link::short_name(&self.name)
     }
 
+    fn is_option(&self) -> bool {
+        matches!(&*self.name, "Option::None" | "Option::Some")
+    }
+
     pub(super) fn is_positional(&self) -> bool {
         self.fields.first().is_some_and(|(name, _)| name == "0")
     }
+}
+
+/// Whether two names of variants differ only as serde's `rename_all` makes them: in case, `_` and `-`.
+pub(super) fn are_alike(first: &str, second: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = char> {
+        name.chars().filter(|letter| !matches!(letter, '_' | '-')).map(|letter| letter.to_ascii_lowercase())
+    }
+    letters(first).eq(letters(second))
 }
 
 /// Why a value cannot be converted.

@@ -45,7 +45,7 @@ impl Checker<'_> {
     fn value(&mut self, name: Symbol, pos: Pos, variables: List<Symbol>) {
         self.unambiguous(name, pos);
         let def = match self.resolve(Role::Value, name) {
-            Meaning::Unbound if self.program.host_names.has_box(self.text(name)) => return,
+            Meaning::Unbound if self.program.host_names.has_value(self.text(name)) => return,
             Meaning::Unbound => {
                 return self.unknown_once(name, |checker| checker.unknown_variable(name, pos, variables));
             }
