@@ -54,6 +54,24 @@ fn the_time_of_a_built_in_belongs_to_its_line() {
     }
 }
 
+#[test]
+fn small_functions_keep_their_samples_and_their_true_callers() {
+    let source = "function fib(n) { if n < 2 { return n }  return fib(n - 1) + fib(n - 2) }
+        function odd(n) { if n < 2 { return n }  return even(n - 1) + even(n - 2) + fib(3) }
+        function even(n) { if n < 2 { return n }  return odd(n - 1) + odd(n - 2) }
+        function work() { return fib(24) + odd(20) }";
+    let mut vm = Vm::new(&compile(source)).jit(Jit::Always).profile_cpu().unwrap();
+    while vm.cpu_profile().unwrap().samples() < 500 {
+        vm.call("work", &[]).unwrap();
+    }
+    let profile = vm.cpu_profile().unwrap();
+    assert!(first_row(&profile.to_string(), "function").ends_with("%  fib"), "{profile}");
+    let folded = profile.folded();
+    for impossible in ["work;even", "even;even", "odd;odd", "even;fib", "fib;odd", "fib;even"] {
+        assert!(!folded.contains(impossible), "{folded}");
+    }
+}
+
 const ALLOCATING: &str = "static box Kept { items = null }
 function garbage() { return [1, 2, 3, 4, 5, 6] }
 function fill(n) {

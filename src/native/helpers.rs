@@ -8,10 +8,11 @@ use std::ptr::NonNull;
 
 use super::machine::{Machine, interpret};
 use super::record::{FAILED, Record};
-use crate::base::{BinaryOp, CompareOp, nth};
+use crate::base::{BinaryOp, CompareOp};
 use crate::link::Builtin;
 use crate::optimize::ir::Helper;
-use crate::runtime::{Context, Outcome, Resolved, Runtime, Val, equal, layout, probe, quick};
+use crate::runtime::{Context, Outcome, Position, Resolved, Runtime, Val, equal, layout, probe, quick};
+use crate::vm::NativeCall;
 
 /// An operation that borrows its operands, and has changed nothing if it declines. The number says which variant.
 pub(super) type Attempt = unsafe extern "C" fn(&Machine, NonNull<Record>, u64) -> u64;
@@ -128,12 +129,17 @@ pub(super) unsafe extern "C" fn release(_: &Machine, _: NonNull<Record>, cell: u
     cell
 }
 
-/// Takes the samples that are due, for code of a function. The record has its parent.
-pub(super) unsafe extern "C" fn sample(machine: &Machine, record: NonNull<Record>, function: u64) -> u64 {
+/// Takes the samples that are due, for code that is at a position. The record has its parent.
+pub(super) unsafe extern "C" fn sample<const MAY_HAVE_CALLED: bool>(
+    machine: &Machine,
+    record: NonNull<Record>,
+    position: u64,
+) -> u64 {
+    let native = NativeCall { position: Position(position as u32), may_have_called: MAY_HAVE_CALLED };
     // SAFETY: the module's contract.
     unsafe {
         let caller = record.as_ref().parent.unwrap_unchecked();
-        machine.call_out(caller, |running| Ok(running.take_samples(Some(nth(function as usize))))).is_some().into()
+        machine.call_out(caller, |running| Ok(running.take_samples(Some(native)))).is_some().into()
     }
 }
 

@@ -179,7 +179,6 @@ impl Native {
             hoisting: if trusts_feedback { history.hoisting } else { Hoisting::None },
             addresses: self.machine().addresses(self.settings.failing_guards.is_some()),
             misses: std::ptr::from_ref(&version.misses).expose_provenance(),
-            sampled_function: first_position.map(|_| unit.function),
         };
         let output = match state.backend.as_mut().unwrap_or(&mut Backend::Missing) {
             Backend::Worker(worker) => {

@@ -57,8 +57,8 @@ impl Lowering<'_> {
 
     fn poll(&mut self, inst: Value) {
         let exit = self.exit_of(inst);
-        if let Some(function) = self.sampled_function {
-            return self.sample(function, Some(exit));
+        if self.line.is_some() {
+            return self.sample(Some(exit));
         }
         let next = self.new_block();
         let pending = self.pending_signals();

@@ -31,9 +31,9 @@ use super::exits::ExitMap;
 use super::machine::Addresses;
 use super::record::{CompiledCall, Record};
 use crate::base::index_of;
-use crate::link::FunctionId;
 use crate::optimize::Hoisting;
 use crate::optimize::ir::{self as graph, BlockId, Cfg, End, Graph, Op, Value};
+use crate::runtime::Position;
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
@@ -43,8 +43,6 @@ pub(super) struct Job {
     pub addresses: Addresses,
     /// The address of the code's count of misses.
     pub misses: usize,
-    /// The unit's function, if the code is to take samples.
-    pub sampled_function: Option<FunctionId>,
 }
 
 /// What code has the addresses of.
@@ -72,8 +70,8 @@ struct Lowering<'a> {
     /// The caller's record. MachineCode that makes calls has it in its own, which spares a register.
     caller: Option<ir::Value>,
     is_cold: bool,
-    /// The unit's function, if the code takes samples.
-    sampled_function: Option<FunctionId>,
+    /// That of the last instruction. Only code that takes samples has any.
+    line: Option<Position>,
     published: Published,
     /// What has been published at the end of each block so far.
     published_at_ends: Vec<Published>,
@@ -106,7 +104,7 @@ pub(super) fn lower(
         record_bytes: size_of::<Record>(),
         caller: None,
         is_cold: false,
-        sampled_function: job.sampled_function,
+        line: None,
         published: Published::AT_ENTRY,
         published_at_ends: Vec::new(),
         is_fresh: counts::fresh_values(graph, &cfg),

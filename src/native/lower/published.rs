@@ -10,24 +10,30 @@ pub(super) const LONGEST_SILENCE: u32 = 64;
 /// How things stand at some point of the code.
 #[derive(Clone, Copy)]
 pub(super) struct Published {
-    /// `None` if that depends on the way here.
+    /// `None` if that depends on the way here, or a callee may have said something since.
     pub position: Option<Position>,
     pub cost_since: u32,
-    /// Whether the last word is still the caller's, which can then take the samples too.
-    pub is_callers: bool,
+    /// Whether the code has said anything on every way here, and on any.
+    pub always: bool,
+    pub ever: bool,
 }
 
 impl Published {
     /// A function that returns almost at once counts with the line that calls it.
-    pub const AT_ENTRY: Self = Self { position: None, cost_since: LONGEST_SILENCE - LEAST_COST, is_callers: true };
-    /// Where a callee has had the last word.
-    pub const OUTDATED: Self = Self { position: None, cost_since: LONGEST_SILENCE, is_callers: false };
+    pub const AT_ENTRY: Self =
+        Self { position: None, cost_since: LONGEST_SILENCE - LEAST_COST, always: false, ever: false };
+    pub const AFTER_CALL: Self = Self { always: true, ever: true, ..Self::AT_ENTRY };
+
+    pub fn at(position: Position) -> Self {
+        Self { position: Some(position), cost_since: 0, always: true, ever: true }
+    }
 
     pub fn meet(self, other: Self) -> Self {
         Self {
             position: self.position.filter(|_| self.position == other.position),
             cost_since: self.cost_since.max(other.cost_since),
-            is_callers: self.is_callers && other.is_callers,
+            always: self.always && other.always,
+            ever: self.ever || other.ever,
         }
     }
 }

@@ -9,8 +9,7 @@ use cranelift_codegen::ir::{self, InstBuilder};
 use super::Lowering;
 use super::calls::Often;
 use super::published::{LEAST_COST, LONGEST_SILENCE, Published};
-use crate::base::{BinaryOp, index_of};
-use crate::link::FunctionId;
+use crate::base::BinaryOp;
 use crate::native::helpers;
 use crate::native::record::Record;
 use crate::optimize::ir::{BlockId, Cfg, FloatOp, Graph, Op, Value};
@@ -21,8 +20,8 @@ fn cost(op: Op) -> u32 {
     match op {
         Op::Snapshot(_) | Op::Virtual(_) | Op::Assume(_) | Op::Pin | Op::Keep | Op::Argument(_) | Op::Leave => 0,
         Op::Int(BinaryOp::Div | BinaryOp::Rem) | Op::Float(BinaryOp::Div) | Op::OfFloat(FloatOp::Sqrt) => LEAST_COST,
-        Op::Equal | Op::New(_) | Op::Helper(_) | Op::Call(_) | Op::Perform(_) => LEAST_COST,
-        Op::Push | Op::CharAt => 6,
+        Op::Equal | Op::New(_) | Op::Helper(_) | Op::Perform(_) => LEAST_COST,
+        Op::Push | Op::CharAt | Op::Call(_) => 6,
         _ => 1,
     }
 }
@@ -52,13 +51,16 @@ impl Lowering<'_> {
     pub(super) fn publish_position(&mut self, insts: &[Value]) {
         let Some((position, line_cost)) = first_line(self.graph, insts) else { return };
         let is_overdue = line_cost > 0 && self.published.cost_since >= LONGEST_SILENCE;
-        if self.published.position != Some(position) && (line_cost >= LEAST_COST || is_overdue) {
+        let op = self.graph[insts[0]].op;
+        // Otherwise a chain of small functions would all count with the line that starts it.
+        let is_first_call = op.is_call() && !self.published.always;
+        if self.published.position != Some(position) && (line_cost >= LEAST_COST || is_overdue || is_first_call) {
             self.publish(position);
         }
-        let op = self.graph[insts[0]].op;
+        self.line = Some(position);
         self.published.cost_since += cost(op);
         if op.is_call() {
-            self.published = Published::OUTDATED;
+            self.published = Published::AFTER_CALL;
         }
     }
 
@@ -75,18 +77,19 @@ impl Lowering<'_> {
         let address = self.word(self.addresses.position);
         let number = self.builder.ins().iconst(I32, i64::from(position.0));
         self.store(number, address, 0);
-        self.published = Published { position: Some(position), cost_since: 0, is_callers: false };
+        self.published = Published::at(position);
     }
 
     /// A sample of one of the code's own lines must be taken while its callers are still the same.
     pub(super) fn sample_before_return(&mut self) {
-        if let Some(function) = self.sampled_function.filter(|_| !self.published.is_callers) {
-            self.sample(function, None);
+        if self.published.ever {
+            self.sample(None);
         }
     }
 
     /// Takes the samples that are due. Then it goes to `exit`, if there is one and the program has been interrupted.
-    pub(super) fn sample(&mut self, function: FunctionId, exit: Option<ir::Block>) {
+    pub(super) fn sample(&mut self, exit: Option<ir::Block>) {
+        let line = self.line.expect("code that polls or has said anything has positions");
         let pending = self.pending_signals();
         let slow = self.cold_block();
         let next = self.new_block();
@@ -96,8 +99,14 @@ impl Lowering<'_> {
         let caller = self.caller();
         let record = self.record();
         self.store(caller, record, offset_of!(Record, parent));
-        let function = self.word(index_of(function));
-        self.call_helper(helpers::sample, function, Often::No);
+        // Code without calls has its caller in a register.
+        let may_have_called = self.published.ever && self.caller.is_none();
+        let line = self.word(line.0);
+        self.call_helper(
+            if may_have_called { helpers::sample::<true> } else { helpers::sample::<false> },
+            line,
+            Often::No,
+        );
         if let Some(exit) = exit {
             let pending = self.pending_signals();
             let is_interrupted = self.builder.ins().band_imm_u(pending, i64::from(INTERRUPT));

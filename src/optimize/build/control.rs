@@ -113,7 +113,7 @@ impl Builder<'_> {
         let is_collection =
             |register: Reg| [Types::ARRAY, Types::MAP].contains(&self.ty(self.frame.registers[register.index()]).set);
         match (instr, instr.operation()) {
-            (Instr::Move { .. } | Instr::Load { .. } | Instr::Poll {}, _) | (_, Operation::Binary(_)) => true,
+            (Instr::Move { .. } | Instr::Load { .. }, _) | (_, Operation::Binary(_)) => true,
             (Instr::CallMethod { args, .. }, _) => {
                 matches!(args.first(), Some(&RegOrConst::Reg(receiver)) if is_collection(receiver))
             }

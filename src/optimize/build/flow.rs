@@ -35,9 +35,7 @@ impl Flow {
         let mut warm_size = 0;
         for pc in range.clone() {
             let (Some(site), instr) = (code.site(pc), &code.instrs()[pc]) else { continue };
-            warm_size += usize::from(
-                site.count.get() > 0 && !matches!(instr, Instr::Jump { .. } | Instr::Move { .. } | Instr::Poll {}),
-            );
+            warm_size += usize::from(site.count.get() > 0 && !matches!(instr, Instr::Jump { .. } | Instr::Move { .. }));
             instr.visit(|field| {
                 size += 1;
                 if let Field::Label(label) = field {

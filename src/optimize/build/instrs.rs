@@ -66,7 +66,7 @@ impl<'a> Builder<'a> {
                 (first.0.index()..=last.0.index()).for_each(|index| self.assign(Reg::new(index), null));
             }
             // Which handlers are in force follows from the place, and only the interpreter runs them.
-            Instr::Try { .. } | Instr::EndTry {} | Instr::Poll {} => {}
+            Instr::Try { .. } | Instr::EndTry {} => {}
             _ => return self.operate(instr.operation(), args),
         }
         self.null()

@@ -19,11 +19,13 @@ pub(super) fn add_ticks(draft: &mut Draft, patience: u32) {
     }
 }
 
-/// Leaves the plain instructions that the shortcuts and probes stand for, so that those get feedback.
+/// Leaves the plain instructions that the shortcuts and probes stand for, so that those get feedback. A
+/// profile's polls go too, so that it changes nothing of what is compiled.
 pub(super) fn drop_shortcuts(draft: &mut Draft) {
     for block in &mut draft.blocks {
         block.lines.retain_mut(|line| match line.instr {
             Instr::Char { .. } | Instr::Element { .. } | Instr::IfProbe { .. } | Instr::IfChar { .. } => false,
+            Instr::Poll {} => false,
             Instr::Probe { dst, .. } | Instr::FindChar { dst, .. } => {
                 line.instr = Instr::Load { dst, value: Val::NULL };
                 true

@@ -62,27 +62,47 @@ impl Running<'_> {
         });
     }
 
-    /// Takes the samples that are due, and says whether there were any. `unlisted` is the function of the running
-    /// call, if that is native and so not yet among the calls.
+    /// Takes the samples that are due, and says whether there were any.
     #[inline]
-    pub fn take_samples(&self, unlisted: Option<FunctionId>) -> bool {
+    pub fn take_samples(&self, native: Option<NativeCall>) -> bool {
         let Some(positions) = self.runtime.meter.signals.take_samples() else { return false };
         self.with_thread(|thread| {
             let calls = thread.innermost_calls(&|run| self.calls_of_run(run), MAX_SAMPLED_CALLS);
-            let Measures { samples, positions: known, .. } = &mut thread.measures;
             for position in positions {
-                let inlined =
-                    position.0.checked_sub(Position::INTERPRETER.0 + 1).and_then(|nth| known.get(nth as usize));
-                *samples.entry(stack_at(&calls, inlined.map_or(&[], Vec::as_slice), unlisted)).or_default() += 1;
+                let stack = thread.measures.stack_at(position, &calls, native);
+                *thread.measures.samples.entry(stack).or_default() += 1;
             }
         });
         true
     }
 }
 
-/// The stack when native code was at a position. Since then it may have started a call, but has not returned.
-fn stack_at(calls: &[(FunctionId, Pos)], inlined: &[(FunctionId, Pos)], unlisted: Option<FunctionId>) -> Calls {
-    let compiled = inlined.first().map(|&(function, _)| function).filter(|&function| Some(function) != unlisted);
-    let start = calls.iter().rposition(|&(function, _)| Some(function) == compiled).unwrap_or(calls.len());
-    [&calls[..start], inlined].concat()
+/// The running call, if that is native and so not yet among the calls under way.
+#[derive(Clone, Copy)]
+pub(crate) struct NativeCall {
+    pub position: Position,
+    pub may_have_called: bool,
+}
+
+impl Measures {
+    /// None if it is no position of native code.
+    fn inlined_at(&self, position: Position) -> &[(FunctionId, Pos)] {
+        let nth = position.0.checked_sub(Position::INTERPRETER.0 + 1);
+        nth.and_then(|nth| self.positions.get(nth as usize)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The stack of a sample that was asked for at a position. Since then, a call may have started.
+    fn stack_at(&self, position: Position, calls: &[(FunctionId, Pos)], native: Option<NativeCall>) -> Calls {
+        let inlined = self.inlined_at(position);
+        let Some(&(sampled, _)) = inlined.first() else { return calls.to_vec() };
+        let running = native.map_or(&[][..], |native| self.inlined_at(native.position));
+        if running.first().is_some_and(|&(function, _)| function == sampled) {
+            return [calls, inlined].concat();
+        }
+        if let Some(start) = calls.iter().rposition(|&(function, _)| function == sampled) {
+            return [&calls[..start], inlined].concat();
+        }
+        // The function had returned, and its caller had not yet said where it was.
+        if native.is_some_and(|native| native.may_have_called) { [calls, running].concat() } else { calls.to_vec() }
+    }
 }
