@@ -5,7 +5,7 @@
 mod project;
 mod support;
 
-use hakoc::{BaselineError, Costs, Jit, Vm};
+use hakoc::{BaselineError, Costs, Jit, RuntimeErrorKind, Vm};
 use support::compile;
 
 /// `mix` is small enough to be inlined, and nearly all of its time is on line 3.
@@ -52,6 +52,39 @@ fn the_time_of_a_built_in_belongs_to_its_line() {
         let report = vm.cpu_profile().unwrap().to_string();
         assert!(first_row(&report, "line").ends_with("work (test.hako:3)"), "{report}");
     }
+}
+
+#[test]
+fn a_line_that_seldom_runs_does_not_count_for_the_trips_after_it() {
+    let source = "function work(n, d) {
+      local sum = 0
+      loop i in 0..n {
+        if (i & 1023) == 1 {
+          sum = sum / d
+        }
+        sum += i
+      }
+      return sum
+    }";
+    let mut vm = Vm::new(&compile(source)).profile_cpu().unwrap();
+    while vm.cpu_profile().unwrap().samples() < 500 {
+        vm.call("work", &[1_000_000.into(), 13.into()]).unwrap();
+    }
+    let report = vm.cpu_profile().unwrap().to_string();
+    assert!(!first_row(&report, "line").ends_with(":5)"), "{report}");
+}
+
+#[test]
+fn a_profiled_recursion_can_be_interrupted() {
+    let source = "function fib(n) { if n < 2 { return n }  return fib(n - 1) + fib(n - 2) }";
+    let mut vm = Vm::new(&compile(source)).jit(Jit::Always).profile_cpu().unwrap();
+    vm.call("fib", &[20.into()]).unwrap();
+    let interrupter = vm.interrupter();
+    std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        interrupter.interrupt();
+    });
+    assert_eq!(vm.call("fib", &[90.into()]).unwrap_err().kind, RuntimeErrorKind::Interrupted);
 }
 
 #[test]

@@ -12,7 +12,6 @@ use crate::base::{BinaryOp, CompareOp};
 use crate::link::Builtin;
 use crate::optimize::ir::Helper;
 use crate::runtime::{Context, Outcome, Position, Resolved, Runtime, Val, equal, layout, probe, quick};
-use crate::vm::NativeCall;
 
 /// An operation that borrows its operands, and has changed nothing if it declines. The number says which variant.
 pub(super) type Attempt = unsafe extern "C" fn(&Machine, NonNull<Record>, u64) -> u64;
@@ -130,16 +129,15 @@ pub(super) unsafe extern "C" fn release(_: &Machine, _: NonNull<Record>, cell: u
 }
 
 /// Takes the samples that are due, for code that is at a position. The record has its parent.
-pub(super) unsafe extern "C" fn sample<const MAY_HAVE_CALLED: bool>(
-    machine: &Machine,
-    record: NonNull<Record>,
-    position: u64,
-) -> u64 {
-    let native = NativeCall { position: Position(position as u32), may_have_called: MAY_HAVE_CALLED };
+pub(super) unsafe extern "C" fn sample(machine: &Machine, record: NonNull<Record>, position: u64) -> u64 {
+    if machine.runtime.meter.signals.is_interrupted() {
+        machine.exit_at_next_call();
+    }
+    let position = Position(position as u32);
     // SAFETY: the module's contract.
     unsafe {
         let caller = record.as_ref().parent.unwrap_unchecked();
-        machine.call_out(caller, |running| Ok(running.take_samples(Some(native)))).is_some().into()
+        machine.call_out(caller, |running| Ok(running.take_samples(Some(position)))).is_some().into()
     }
 }
 

@@ -167,6 +167,11 @@ impl Machine {
         failure.map_or(Ok(()), Err)
     }
 
+    /// Makes the next check of the stack in this run fail.
+    pub fn exit_at_next_call(&self) {
+        self.stack_limit.set(usize::MAX);
+    }
+
     /// Under a limit on steps the heap grows only in the interpreter's slow path, which charges for large blocks.
     fn restrict_growth(&self) {
         self.runtime.heap.allow_growth(self.runtime.meter.limit.get().is_none());

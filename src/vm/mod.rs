@@ -8,4 +8,4 @@ mod codegen;
 mod interpreter;
 mod listing;
 
-pub(crate) use interpreter::{Answer, Calls, FrameLayout, Interpreter, NativeCall, Query, Running, Tier};
+pub(crate) use interpreter::{Answer, Calls, FrameLayout, Interpreter, Query, Running, Tier};

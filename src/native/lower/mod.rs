@@ -158,11 +158,8 @@ impl Lowering<'_> {
             self.fail_at_random(value);
             self.held[index_of(value)] = self.inst(value);
         }
-        if let End::Jump(target, _) = graph[id].end
-            && !cfg.is_back_edge(id, target)
-            && cfg.is_loop_header(target)
-        {
-            self.publish_loop(cfg, target);
+        if let End::Jump(target, _) = graph[id].end {
+            self.publish_jump(cfg, id, target);
         }
         self.published_at_ends.push(self.published);
         match graph[id].end {

@@ -16,16 +16,18 @@ pub(super) struct Published {
     /// Whether the code has said anything on every way here, and on any.
     pub always: bool,
     pub ever: bool,
+    /// Whether it may last have named a line that seldom runs.
+    pub is_rare: bool,
 }
 
 impl Published {
     /// A function that returns almost at once counts with the line that calls it.
     pub const AT_ENTRY: Self =
-        Self { position: None, cost_since: LONGEST_SILENCE - LEAST_COST, always: false, ever: false };
+        Self { position: None, cost_since: LONGEST_SILENCE - LEAST_COST, always: false, ever: false, is_rare: false };
     pub const AFTER_CALL: Self = Self { always: true, ever: true, ..Self::AT_ENTRY };
 
-    pub fn at(position: Position) -> Self {
-        Self { position: Some(position), cost_since: 0, always: true, ever: true }
+    pub fn at(position: Position, is_rare: bool) -> Self {
+        Self { position: Some(position), cost_since: 0, always: true, ever: true, is_rare }
     }
 
     pub fn meet(self, other: Self) -> Self {
@@ -34,6 +36,7 @@ impl Published {
             cost_since: self.cost_since.max(other.cost_since),
             always: self.always && other.always,
             ever: self.ever || other.ever,
+            is_rare: self.is_rare || other.is_rare,
         }
     }
 }

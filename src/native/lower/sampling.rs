@@ -36,7 +36,8 @@ fn first_line(graph: &Graph, insts: &[Value]) -> Option<(Position, u32)> {
 /// The one line of a loop that is worth naming, if its trips need name no other.
 fn only_line(graph: &Graph, cfg: &Cfg, header: BlockId) -> Option<Position> {
     let body = cfg.loop_body(header);
-    if graph.makes_calls(&body) || body[1..].iter().any(|&block| cfg.is_loop_header(block)) {
+    let is_irregular = |&block: &BlockId| cfg.is_loop_header(block) || graph[block].is_cold;
+    if graph.makes_calls(&body) || body[1..].iter().any(is_irregular) {
         return None;
     }
     let tails = body.iter().flat_map(|&block| (0..graph[block].insts.len()).map(move |at| &graph[block].insts[at..]));
@@ -64,20 +65,26 @@ impl Lowering<'_> {
         }
     }
 
-    /// Before a jump into a loop, whose trips may be too small to say anything themselves.
-    pub(super) fn publish_loop(&mut self, cfg: &Cfg, header: BlockId) {
+    /// A loop's trips may be too small to say anything themselves. So a loop is named before it starts, and again after
+    /// a line that seldom runs, which would else count for all the trips that follow.
+    pub(super) fn publish_jump(&mut self, cfg: &Cfg, from: BlockId, to: BlockId) {
         let graph = self.graph;
-        let Some(start) = graph[header].insts.iter().find_map(|&value| graph[value].position) else { return };
-        let only = only_line(graph, cfg, header);
-        self.publish(only.unwrap_or(start));
-        self.published.position = only;
+        let Some(start) = graph[to].insts.iter().find_map(|&value| graph[value].position).or(self.line) else { return };
+        if cfg.is_loop_header(to) && !cfg.is_back_edge(from, to) {
+            let only = only_line(graph, cfg, to);
+            self.publish(only.unwrap_or(start));
+            self.published.position = only;
+        } else if self.published.is_rare && !graph[to].is_cold {
+            self.publish(start);
+            self.published.is_rare = false;
+        }
     }
 
     fn publish(&mut self, position: Position) {
         let address = self.word(self.addresses.position);
         let number = self.builder.ins().iconst(I32, i64::from(position.0));
         self.store(number, address, 0);
-        self.published = Published::at(position);
+        self.published = Published::at(position, self.is_cold);
     }
 
     /// A sample of one of the code's own lines must be taken while its callers are still the same.
@@ -99,14 +106,8 @@ impl Lowering<'_> {
         let caller = self.caller();
         let record = self.record();
         self.store(caller, record, offset_of!(Record, parent));
-        // Code without calls has its caller in a register.
-        let may_have_called = self.published.ever && self.caller.is_none();
         let line = self.word(line.0);
-        self.call_helper(
-            if may_have_called { helpers::sample::<true> } else { helpers::sample::<false> },
-            line,
-            Often::No,
-        );
+        self.call_helper(helpers::sample, line, Often::No);
         if let Some(exit) = exit {
             let pending = self.pending_signals();
             let is_interrupted = self.builder.ins().band_imm_u(pending, i64::from(INTERRUPT));

@@ -219,7 +219,8 @@ impl<'a> Builder<'a> {
         // An exit to the `Tick` itself would lead straight back here.
         self.frame.pc += 1;
         self.guard_with(Op::CheckStack, &[], Type::NONE, Cause::Planned);
-        if header == Header::ENTRY {
+        // Code that takes samples looks at the signals when it returns.
+        if header == Header::ENTRY && self.facts.first_position.is_none() {
             self.guard_with(Op::Poll, &[], Type::NONE, Cause::Planned);
         }
         taken.iter().for_each(|&register| self.speculate_on(register));

@@ -18,7 +18,7 @@ impl Running<'_> {
         self.with_thread(|Thread { code, stack, .. }| stack.enter(code, entry, args, (stack.pc + 1, dst), limit))
     }
 
-    #[inline]
+    #[inline(always)]
     fn entry(&self, id: FunctionId, args: &[Val]) -> Outcome<Entry> {
         let entry = self.interpreter.thread.borrow().code.entries()[index_of(id)];
         if entry.params as usize == args.len() { Ok(entry) } else { self.open(id, args) }
@@ -62,33 +62,59 @@ impl Running<'_> {
         })
     }
 
+    #[inline(always)]
     fn enter_nested(&self, function: FunctionId, args: &[Val]) -> Outcome<Mark> {
         let entry = self.entry(function, args)?;
         let limit = self.runtime.call_depth.get();
-        self.with_thread(|Thread { code, stack, .. }| stack.enter_nested(code, entry, args, limit))
+        self.with_thread(
+            #[inline(always)]
+            |Thread { code, stack, .. }| stack.enter_nested(code, entry, args, limit),
+        )
     }
 
     /// Starts a nested call, which may begin by raising a failure, and runs it to its end.
+    #[inline(always)]
     pub(super) fn run_nested(&self, start: impl FnOnce() -> Outcome<(Mark, Option<Box<Failure>>)>) -> Outcome<Val> {
-        let run = || {
-            let (mark, failure) = start()?;
-            let position = self.runtime.meter.signals.move_to(Position::INTERPRETER);
-            let raised = failure.map_or(Ok(()), |failure| self.raise(failure, mark.handlers));
-            let outcome = raised.and_then(|()| self.interpret(mark.handlers));
-            self.runtime.meter.signals.move_to(position);
-            let result = self.with_thread(|Thread { code, stack, .. }| stack.leave_nested(code, mark));
-            outcome.map(|()| result)
-        };
         // Making room may sweep the frames, which would take the operands of the new one's first instruction for dead.
-        if self.with_thread(|thread| thread.stack.pc) == HALT { run() } else { self.runtime.heap.with_stack_room(run) }
+        if self.interpreter.thread.borrow().stack.pc == HALT {
+            self.run_here(start)
+        } else {
+            self.runtime.heap.with_stack_room(
+                #[inline(always)]
+                || self.run_here(start),
+            )
+        }
     }
 
-    /// Runs until a return to [`HALT`], or a failure that no handler after the first `outer_handlers` takes.
-    fn interpret(&self, outer_handlers: usize) -> Outcome<()> {
-        while self.with_thread(|thread| fast::run(thread, self.runtime, self.host)) != HALT {
-            self.run_slow().or_else(|failure| self.raise(failure, outer_handlers))?;
+    #[inline(always)]
+    fn run_here(&self, start: impl FnOnce() -> Outcome<(Mark, Option<Box<Failure>>)>) -> Outcome<Val> {
+        let (mark, failure) = start()?;
+        let position = self.runtime.meter.signals.move_to(Position::INTERPRETER);
+        let is_done = failure.is_none() && self.run_fast() == HALT;
+        let outcome = if is_done { Ok(()) } else { self.go_on(failure, mark.handlers) };
+        self.runtime.meter.signals.move_to(position);
+        let Thread { code, stack, .. } = &mut *self.interpreter.thread.borrow_mut();
+        let result = stack.leave_nested(code, mark);
+        outcome.map(|()| result)
+    }
+
+    #[inline(always)]
+    fn run_fast(&self) -> usize {
+        fast::run(&mut self.interpreter.thread.borrow_mut(), self.runtime, self.host)
+    }
+
+    /// Goes on from a failure, or else from an instruction that the hot loop has declined. It runs until a return to
+    /// [`HALT`], or a failure that no handler after the first `outer_handlers` takes.
+    #[inline(never)]
+    fn go_on(&self, mut failure: Option<Box<Failure>>, outer_handlers: usize) -> Outcome<()> {
+        loop {
+            if let Some(failure) = failure.take().or_else(|| self.run_slow().err()) {
+                self.raise(failure, outer_handlers)?;
+            }
+            if self.run_fast() == HALT {
+                return Ok(());
+            }
         }
-        Ok(())
     }
 
     /// Goes to the handler of a failure, unless that is among the first `outer_handlers`.
@@ -114,19 +140,22 @@ impl Running<'_> {
     }
 
     /// Notes that the running instruction has needed more than an [attempt](crate::runtime::Runtime::attempt) can do.
+    #[inline(always)]
     fn note_diversion(&self) {
-        self.with_thread(|Thread { code, stack, .. }| {
-            if let Some(site) = code.site(stack.pc) {
-                site.was_diverted.set(true);
-            }
-        });
+        let Thread { code, stack, .. } = &*self.interpreter.thread.borrow();
+        if let Some(site) = code.site(stack.pc) {
+            site.was_diverted.set(true);
+        }
     }
 }
 
 impl Engine for Running<'_> {
     fn call(&self, function: FunctionId, args: &[Val]) -> Outcome<Val> {
         self.note_diversion();
-        self.run_nested(|| Ok((self.enter_nested(function, args)?, None)))
+        self.run_nested(
+            #[inline(always)]
+            || Ok((self.enter_nested(function, args)?, None)),
+        )
     }
 
     fn refuse_attempt(&self) -> Outcome<()> {

@@ -19,7 +19,6 @@ pub(crate) use self::cache::{Answer, Query};
 pub(crate) use self::measures::Calls;
 use self::measures::Measures;
 pub(crate) use self::running::{Interpreter, Running, Tier};
-pub(crate) use self::sampling::NativeCall;
 use self::stack::Stack;
 use self::thread::Thread;
 pub(crate) use self::tier::FrameLayout;

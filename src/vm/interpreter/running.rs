@@ -50,7 +50,10 @@ impl Running<'_> {
     /// `action` must not run the program's code.
     #[inline(always)]
     pub(super) fn with_thread<T>(&self, action: impl FnOnce(&mut Thread) -> T) -> T {
-        self.runtime.heap.uncharged(|| action(&mut self.interpreter.thread.borrow_mut()))
+        self.runtime.heap.uncharged(
+            #[inline(always)]
+            || action(&mut self.interpreter.thread.borrow_mut()),
+        )
     }
 
     pub(super) fn tier(&self) -> Option<&dyn Tier> {

@@ -62,9 +62,10 @@ impl Running<'_> {
         });
     }
 
-    /// Takes the samples that are due, and says whether there were any.
+    /// Takes the samples that are due, and says whether there were any. `native` is where the running call is, if
+    /// that is native and so not yet among the calls under way.
     #[inline]
-    pub fn take_samples(&self, native: Option<NativeCall>) -> bool {
+    pub fn take_samples(&self, native: Option<Position>) -> bool {
         let Some(positions) = self.runtime.meter.signals.take_samples() else { return false };
         self.with_thread(|thread| {
             let calls = thread.innermost_calls(&|run| self.calls_of_run(run), MAX_SAMPLED_CALLS);
@@ -77,13 +78,6 @@ impl Running<'_> {
     }
 }
 
-/// The running call, if that is native and so not yet among the calls under way.
-#[derive(Clone, Copy)]
-pub(crate) struct NativeCall {
-    pub position: Position,
-    pub may_have_called: bool,
-}
-
 impl Measures {
     /// None if it is no position of native code.
     fn inlined_at(&self, position: Position) -> &[(FunctionId, Pos)] {
@@ -92,10 +86,10 @@ impl Measures {
     }
 
     /// The stack of a sample that was asked for at a position. Since then, a call may have started.
-    fn stack_at(&self, position: Position, calls: &[(FunctionId, Pos)], native: Option<NativeCall>) -> Calls {
+    fn stack_at(&self, position: Position, calls: &[(FunctionId, Pos)], native: Option<Position>) -> Calls {
         let inlined = self.inlined_at(position);
         let Some(&(sampled, _)) = inlined.first() else { return calls.to_vec() };
-        let running = native.map_or(&[][..], |native| self.inlined_at(native.position));
+        let running = native.map_or(&[][..], |native| self.inlined_at(native));
         if running.first().is_some_and(|&(function, _)| function == sampled) {
             return [calls, inlined].concat();
         }
@@ -103,6 +97,6 @@ impl Measures {
             return [&calls[..start], inlined].concat();
         }
         // The function had returned, and its caller had not yet said where it was.
-        if native.is_some_and(|native| native.may_have_called) { [calls, running].concat() } else { calls.to_vec() }
+        [calls, running].concat()
     }
 }

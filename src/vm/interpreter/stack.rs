@@ -5,7 +5,7 @@ use crate::vm::bytecode::{Code, Dst, Entry, HALT, Reg};
 
 /// The most registers of all frames together. It keeps their offsets within 32 bits.
 const MAX_REGISTERS: usize = (1 << 30) / size_of::<Val>();
-/// How many registers past the running frame stay ready for the next calls.
+/// How many registers past the running frame may stay ready for the next calls.
 const SPARE_REGISTERS: usize = 32;
 /// A stack that has grown past this many registers is given back when the host gets control.
 const KEPT_REGISTERS: usize = 4096;
@@ -62,7 +62,7 @@ struct Run {
 /// Where a nested run was started.
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
-    pc: usize,
+    pc: u32,
     base: usize,
     depth: usize,
     pub handlers: usize,
@@ -84,13 +84,12 @@ impl Stack {
     }
 
     /// Ends every call.
+    #[inline]
     pub fn rewind(&mut self) {
         if self.registers.capacity() > KEPT_REGISTERS {
             *self = Self::new(self.registers.heap());
         }
-        // A few stay, which is all that a host's many short calls need.
-        self.registers.truncate(SPARE_REGISTERS / 4);
-        self.registers.iter_mut().for_each(|register| register.set(Val::NULL));
+        self.release_from(0);
         self.frames.truncate(0);
         self.handlers.truncate(0);
         self.suspended.truncate(0);
@@ -109,11 +108,13 @@ impl Stack {
     }
 
     /// The number of calls under way.
+    #[inline]
     fn depth(&self) -> usize {
         self.frames.len() + hidden(&self.runs)
     }
 
     /// Starts a call whose result goes to `dst`, after which the running frame goes on at `resume`.
+    #[inline(always)]
     pub fn enter(
         &mut self,
         code: &Code,
@@ -124,36 +125,50 @@ impl Stack {
     ) -> Outcome<()> {
         let callee = self.top(code);
         let end = callee + entry.top.0.index();
+        if self.depth() >= limit || end > self.registers.len() {
+            self.make_room(end, limit)?;
+        }
+        self.frames.push(Frame { resume: resume as u32, base: Reg::new(self.base), dst, is_swept: false })?;
+        for (register, arg) in self.registers[callee..end].iter_mut().zip(args) {
+            register.set(arg.clone());
+        }
+        (self.pc, self.base) = (entry.pc as usize, callee);
+        Ok(())
+    }
+
+    /// Makes room for a frame that ends here, unless the calls are too deep.
+    #[cold]
+    fn make_room(&mut self, end: usize, limit: usize) -> Outcome<()> {
         if self.frames.len() >= self.frames_allowed(limit) || end > MAX_REGISTERS {
             self.is_overflowing = true;
             return Err(Failure::too_deep(self.depth().min(limit)));
         }
         if end > self.registers.len() {
             // A sweep has to look at all that was added since the last, so that grows only as fast as it is used.
-            let spare = ((end - self.swept_len.min(end)) / 4).clamp(SPARE_REGISTERS, 4096);
+            let spare = ((end - self.swept_len.min(end)) / 4).min(4096);
             self.registers.resize((end + spare).min(MAX_REGISTERS), Val::NULL)?;
         }
-        self.frames.push(Frame { resume: resume as u32, base: Reg::new(self.base), dst, is_swept: false })?;
-        self.registers[callee..][..args.len()].clone_from_slice(args);
-        (self.pc, self.base) = (entry.pc as usize, callee);
         Ok(())
     }
 
     /// Starts a call that returns to [`HALT`], in the middle of an instruction or from the host.
+    #[inline(always)]
     pub fn enter_nested(&mut self, code: &Code, entry: Entry, args: &[Val], limit: usize) -> Outcome<Mark> {
-        let mark = Mark { pc: self.pc, base: self.base, depth: self.frames.len(), handlers: self.handlers.len() };
+        let mark =
+            Mark { pc: self.pc as u32, base: self.base, depth: self.frames.len(), handlers: self.handlers.len() };
         self.suspended.reserve(1)?;
-        self.enter(code, entry, args, (HALT, Dst(code.origin(mark.pc).top.0)), limit)?;
-        self.suspended.push((mark.depth, mark.pc))?;
+        self.enter(code, entry, args, (HALT, Dst(code.origin(self.pc).top.0)), limit)?;
+        self.suspended.push((mark.depth, mark.pc as usize))?;
         Ok(mark)
     }
 
     /// Ends that call, and takes the register that has its result if it returned.
+    #[inline(always)]
     pub fn leave_nested(&mut self, code: &Code, mark: Mark) -> Val {
         self.suspended.pop();
         self.frames.truncate(mark.depth);
         self.handlers.truncate(mark.handlers);
-        (self.pc, self.base) = (mark.pc, mark.base);
+        (self.pc, self.base) = (mark.pc as usize, mark.base);
         let callee = self.top(code);
         std::mem::take(&mut self.registers[callee])
     }
@@ -202,13 +217,8 @@ impl Stack {
     /// Drops the values that nothing will read: those of finished calls, and those in dead registers.
     pub fn sweep(&mut self, code: &Code) {
         let top = self.top(code);
-        self.registers.truncate(top + SPARE_REGISTERS);
+        self.release_from(top);
         self.swept_len = self.registers.len();
-        for register in &mut self.registers[top..] {
-            if register.is_counted() {
-                register.set(Val::NULL);
-            }
-        }
         clear_dead(&mut self.registers[self.base..top], code, self.pc);
 
         let mut end = self.base;
@@ -220,6 +230,17 @@ impl Stack {
             }
             clear_dead(&mut self.registers[base.index()..end], code, pc);
             (self.frames[depth].is_swept, end) = (true, base.index());
+        }
+    }
+
+    /// Drops the values of the registers from one on.
+    #[inline]
+    fn release_from(&mut self, first: usize) {
+        self.registers.truncate(first + SPARE_REGISTERS);
+        for register in &mut self.registers[first..] {
+            if register.is_counted() {
+                register.set(Val::NULL);
+            }
         }
     }
 
