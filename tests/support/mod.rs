@@ -67,7 +67,7 @@ pub fn drifting_program_behaves_alike(seed: u64) -> Behaviour {
     let (name, text) = (format!("drifting-{seed}.hako"), corpus::drifting(seed));
     let route = if seed % 8 == 7 { Route::Structured } else { Route::Normalized };
     let compiled = Compiler::new().options(Options { route, ..Options::default() }).compile_str(&name, &text);
-    let steps = (seed % 4 == 2).then_some(500 + seed / 4 * 7919 % 20_000);
+    let steps = (seed % 4 == 2).then_some(500 + seed / 4 % 20_000 * 7919 % 20_000);
     let program = compiled.unwrap_or_else(|errors| panic!("{errors}"));
     tiers_agree(&name, &program, Limits { steps, ..Limits::default() }, seed)
 }
