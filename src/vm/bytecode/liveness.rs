@@ -10,7 +10,7 @@ use std::cell::{Cell, OnceCell};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct LiveRange(pub u32, pub u32);
 
-/// The spans of each register. Few functions are ever asked, so they are sorted only then.
+/// The ranges of each register. Few functions are ever asked, so they are sorted only then.
 #[derive(Default)]
 pub(crate) struct LiveRegisters {
     unsorted: Cell<Vec<(u32, LiveRange)>>,

@@ -28,6 +28,8 @@ pub(super) struct Stack {
     runs: HeapVec<Run>,
     /// The length of `registers` after the last sweep.
     swept_len: usize,
+    /// Whether no instruction has run since then, as when native code calls the host again and again.
+    pub is_swept: bool,
     /// Whether an error for too deep a recursion is on its way to a `catch`.
     pub is_overflowing: bool,
 }
@@ -79,6 +81,7 @@ impl Stack {
             suspended: HeapVec::new(heap),
             runs: HeapVec::new(heap),
             swept_len: 0,
+            is_swept: false,
             is_overflowing: false,
         }
     }
@@ -166,6 +169,7 @@ impl Stack {
     #[inline(always)]
     pub fn leave_nested(&mut self, code: &Code, mark: Mark) -> Val {
         self.suspended.pop();
+        self.is_swept = false;
         self.frames.truncate(mark.depth);
         self.handlers.truncate(mark.handlers);
         (self.pc, self.base) = (mark.pc as usize, mark.base);
@@ -216,6 +220,7 @@ impl Stack {
 
     /// Drops the values that nothing will read: those of finished calls, and those in dead registers.
     pub fn sweep(&mut self, code: &Code) {
+        self.is_swept = true;
         let top = self.top(code);
         self.release_from(top);
         self.swept_len = self.registers.len();
@@ -237,11 +242,7 @@ impl Stack {
     #[inline]
     fn release_from(&mut self, first: usize) {
         self.registers.truncate(first + SPARE_REGISTERS);
-        for register in &mut self.registers[first..] {
-            if register.is_counted() {
-                register.set(Val::NULL);
-            }
-        }
+        release(&mut self.registers[first..]);
     }
 
     /// The instruction that is running or waiting where this many frames had started.
@@ -270,6 +271,16 @@ impl Stack {
         let mut outermost: Vec<_> = places.take(Trace::CALLS_AT_EACH_END.min(depth - innermost.len())).collect();
         outermost.reverse();
         Trace { innermost, outermost, depth }
+    }
+}
+
+/// Drops the values of registers.
+#[inline]
+pub(super) fn release(registers: &mut [Val]) {
+    for register in registers {
+        if register.is_counted() {
+            register.set(Val::NULL);
+        }
     }
 }
 

@@ -34,7 +34,9 @@ impl Thread {
 impl StaleValues for RefCell<Thread> {
     fn release(&self) {
         // The stack itself may be what is growing.
-        if let Ok(thread) = self.try_borrow_mut().as_deref_mut() {
+        if let Ok(thread) = self.try_borrow_mut().as_deref_mut()
+            && !thread.stack.is_swept
+        {
             thread.stack.sweep(&thread.code);
         }
     }

@@ -6,7 +6,7 @@
 use std::cell::Ref;
 
 use super::running::Running;
-use super::stack::Stack;
+use super::stack::{Stack, release};
 use super::thread::Thread;
 use crate::link::FunctionId;
 use crate::runtime::{Failure, Outcome, Position, Val};
@@ -76,10 +76,12 @@ impl Running<'_> {
 
     /// Takes the running frame over, with the values of these registers. Its own handlers end.
     pub fn begin_run(&self, registers: &[Reg], mut take: impl FnMut(Val)) -> Outcome<()> {
-        self.with_thread(|Thread { stack, .. }| {
+        self.with_thread(|Thread { code, stack, .. }| {
             stack.begin_run()?;
             let frame = &mut stack.registers[stack.base..];
             registers.iter().for_each(|register| take(frame[register.index()].replace(Val::NULL)));
+            // Until a function has begun, even the registers that count as live hold what earlier calls have left.
+            release(&mut frame[..code.origin(stack.pc).top.0.index()]);
             Ok(())
         })
     }

@@ -78,6 +78,7 @@ pub(super) fn run(thread: &mut Thread, runtime: &Runtime, host: &dyn Host) -> us
         (stack.pc, stack.base) = (at.pc.offset_from_unsigned(first_instr), at.frame.offset_from_unsigned(start));
     }
     runtime.heap.allow_growth(true);
+    stack.is_swept = false;
     stack.pc
 }
 
