@@ -66,14 +66,17 @@ pub(crate) fn delete(receiver: &Val, key: &Val) -> Option<Val> {
 
 #[inline(never)]
 pub(crate) fn map<'a>(runtime: &Runtime, entries: impl ExactSizeIterator<Item = (&'a Val, &'a Val)>) -> Option<Val> {
-    let mut map = Map::with_capacity(&runtime.heap, entries.len()).ok()?;
+    let made = runtime.heap.map(Map::new(&runtime.heap)).ok()?;
+    let mut map = made.as_map()?.borrow_mut();
+    map.make_room(entries.len()).ok()?;
     for (key, value) in entries {
         if !is_light_key(key) {
             return None;
         }
         map.insert(key, value.clone()).ok()?;
     }
-    runtime.heap.map(map).ok()
+    drop(map);
+    Some(made)
 }
 
 #[inline(always)]

@@ -1,14 +1,15 @@
 //! Shares loads with the earlier loads, stores and allocations that are sure to have the same value.
 
-use super::scalars::read_part;
-use crate::optimize::ir::{BlockId, Cfg, Graph, Op, Regions, Value};
+use super::scalars::{is_plain_key, read_part};
+use crate::link::Builtin;
+use crate::optimize::ir::{BlockId, Cfg, Graph, Helper, Op, Regions, Value};
 
 /// The most facts that are kept at a time, which keeps the pass linear.
 const MAX_FACTS: usize = 48;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fact {
-    /// What an operation gives for an object and, for an element, an index.
+    /// What an operation gives for an object and, for an element or a map, an index or a key.
     Holds { read: Read, regions: Regions, value: Value },
     /// An object still has the parts that it was made with, but for those in some regions.
     Fresh { object: Value, changed: Regions },
@@ -65,6 +66,9 @@ impl<'a> Memory<'a> {
             }
             Op::Store(field) => ((Op::Load(field), object?, None), args[1]),
             Op::SetElement => ((Op::Element, object?, Some(graph.root(args[2]))), args[3]),
+            Op::Helper(Helper::Builtin(Builtin::MapGet)) if is_plain_key(graph, args[1]) => {
+                ((op, object?, Some(args[1])), value)
+            }
             _ if op.is_shareable() && !regions.is_empty() => {
                 ((op, object?, args.get(2).map(|&index| graph.root(index))), value)
             }

@@ -53,7 +53,8 @@ fn can_be_virtual(graph: &Graph, object: Value) -> bool {
     graph[object].op != Op::New(Made::Map) || graph[object].args.iter().step_by(2).all(|&key| is_plain_key(graph, key))
 }
 
-fn is_plain_key(graph: &Graph, key: Value) -> bool {
+/// A short literal, which takes no steps to look up.
+pub(super) fn is_plain_key(graph: &Graph, key: Value) -> bool {
     graph.words(key).is_some() && graph[key].ty.is_within(Types::CHAR | Types::SHORT)
 }
 

@@ -84,8 +84,13 @@ impl<T> HeapVec<T> {
     #[inline]
     pub fn with_capacity(heap: &Heap, capacity: usize) -> Result<Self, Stop> {
         let mut vec = Self::new(heap);
-        vec.0.try_reserve_exact(capacity).map_err(|_| heap.last_refusal())?;
+        vec.reserve_exact(capacity)?;
         Ok(vec)
+    }
+
+    #[inline]
+    pub fn reserve_exact(&mut self, more: usize) -> Result<(), Stop> {
+        self.0.try_reserve_exact(more).map_err(|_| self.heap().last_refusal())
     }
 
     pub fn heap(&self) -> &Heap {
@@ -106,7 +111,7 @@ impl<T> HeapVec<T> {
     #[inline(never)]
     fn grow(&mut self, more: usize) -> Result<(), Stop> {
         let more = self.heap().growth(self.len(), more, size_of::<T>());
-        self.0.try_reserve_exact(more).map_err(|_| self.heap().last_refusal())
+        self.reserve_exact(more)
     }
 
     #[inline(always)]
@@ -153,6 +158,7 @@ impl<T> HeapVec<T> {
     }
 
     #[inline(always)]
+    #[inline]
     pub fn pop(&mut self) -> Option<T> {
         self.0.pop()
     }

@@ -9,7 +9,7 @@ use super::block::Header;
 use super::collections::HeapVec;
 use super::container::Container;
 use super::dense::Dense;
-use super::table::Table;
+use super::table::{FEW, Table};
 use super::value::Val;
 use super::{Heap, Stop};
 use crate::link::Kind;
@@ -50,7 +50,7 @@ impl Heap {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn map(&self, map: Map) -> Result<Val, Stop> {
         let cell = self.allocate(size_of::<MapCell>())?;
         // SAFETY: the block has room for the cell, all of which is written.
@@ -109,6 +109,12 @@ impl Map {
         Ok(Self { dense: Dense::EMPTY, sparse: Table::with_capacity(heap, capacity)?, len: 0 })
     }
 
+    /// Gives an empty map room for so many keys.
+    #[inline(always)]
+    pub fn make_room(&mut self, capacity: usize) -> Result<(), Stop> {
+        self.sparse.make_room(capacity)
+    }
+
     /// Whether a value can serve as a key without being converted to text.
     #[inline(always)]
     pub fn is_key(value: &Val) -> bool {
@@ -133,8 +139,19 @@ impl Map {
         }
     }
 
+    /// A small map with names for keys serves as a record, so that case has a way of its own.
     #[inline(never)]
     fn search(&self, key: &Val) -> Option<&Val> {
+        match &self.sparse {
+            Table::Few(list) if key.is_name() => {
+                list.iter().find(|entry| entry.0.is_identical(key)).map(|entry| &entry.1)
+            }
+            _ => self.search_any(key),
+        }
+    }
+
+    #[inline(never)]
+    fn search_any(&self, key: &Val) -> Option<&Val> {
         let number = spelled_integer(key);
         let key = number.as_ref().unwrap_or(key);
         match self.dense_index(key) {
@@ -158,6 +175,23 @@ impl Map {
 
     #[inline(never)]
     fn search_and_insert(&mut self, key: &Val, value: Val) -> Result<(), Stop> {
+        if let Table::Few(list) = &mut self.sparse
+            && key.is_name()
+        {
+            if let Some(entry) = list.iter_mut().find(|entry| entry.0.is_identical(key)) {
+                entry.1.set(value);
+                return Ok(());
+            }
+            if list.len() < list.capacity().min(FEW) {
+                self.len += 1;
+                return list.push((key.clone(), value));
+            }
+        }
+        self.insert_any(key, value)
+    }
+
+    #[inline(never)]
+    fn insert_any(&mut self, key: &Val, value: Val) -> Result<(), Stop> {
         let number = spelled_integer(key);
         let key = number.as_ref().unwrap_or(key);
         if let Some(index) = self.dense_index(key) {
@@ -166,7 +200,7 @@ impl Map {
             stored.set(value);
         } else {
             let places = self.sparse.places();
-            self.sparse.add((key.clone(), value))?;
+            self.sparse.add(key.clone(), value)?;
             self.len += 1;
             // Looking only when the table has grown keeps that amortised.
             if key.is(Kind::Int) && self.sparse.places() > places {
@@ -197,7 +231,7 @@ impl Map {
         if self.dense.extend_to(rest.heap(), end).is_ok() {
             std::mem::replace(&mut self.sparse, rest).drain(|(key, value)| match small_integer(&key, end) {
                 Some(index) => self.dense[index] = Some(value),
-                None => self.sparse.add((key, value)).expect("the table was made with room"),
+                None => self.sparse.add(key, value).expect("the table was made with room"),
             });
         }
     }
@@ -232,7 +266,7 @@ impl Map {
     #[cold]
     fn shrink(&mut self) -> Result<(), Stop> {
         let mut smaller = Table::with_capacity(self.sparse.heap(), self.len)?;
-        self.entries().try_for_each(|(key, value)| smaller.add((key, value.clone())))?;
+        self.entries().try_for_each(|(key, value)| smaller.add(key, value.clone()))?;
         self.dense = Dense::EMPTY;
         self.sparse = smaller;
         Ok(())

@@ -12,7 +12,7 @@ use super::value::Val;
 use super::{Heap, Stop};
 
 /// Up to this many keys, comparing each is faster than hashing one.
-const FEW: usize = 8;
+pub(super) const FEW: usize = 8;
 
 /// A key and its value. A key is an integer or a string.
 pub(super) type Entry = (Val, Val);
@@ -39,6 +39,16 @@ impl Table {
         let mut table = HashTable::new_in(Storage::of(heap));
         table.try_reserve(capacity, |entry: &Entry| hash(&seed, &entry.0)).map_err(|_| heap.last_refusal())?;
         Ok(Self::Many(table, seed))
+    }
+
+    /// Gives an empty table room. This is quicker than moving one that has it.
+    #[inline(always)]
+    pub fn make_room(&mut self, capacity: usize) -> Result<(), Stop> {
+        match self {
+            Self::Few(list) if capacity <= FEW => list.reserve_exact(capacity)?,
+            _ => *self = Self::with_capacity(self.heap(), capacity)?,
+        }
+        Ok(())
     }
 
     pub fn heap(&self) -> &Heap {
@@ -83,27 +93,31 @@ impl Table {
 
     /// Adds an entry whose key the table does not have. After a failure, the table is as it was.
     #[inline(always)]
-    pub fn add(&mut self, entry: Entry) -> Result<(), Stop> {
+    pub fn add(&mut self, key: Val, value: Val) -> Result<(), Stop> {
         match self {
-            Self::Few(list) if list.len() < FEW => list.push(entry),
+            Self::Few(list) if list.len() < FEW => {
+                // An entry that is put together before this would go through memory.
+                list.reserve(1)?;
+                list.push((key, value))
+            }
             Self::Few(list) => {
                 let larger = Self::with_capacity(list.heap(), FEW + 1)?;
-                self.outgrow(larger, entry)
+                self.outgrow(larger, key, value)
             }
             Self::Many(table, seed) => {
                 let rehash = |entry: &Entry| hash(seed, &entry.0);
                 table.try_reserve(1, rehash).map_err(|_| table.allocator().heap().last_refusal())?;
-                table.insert_unique(hash(seed, &entry.0), entry, rehash);
+                table.insert_unique(hash(seed, &key), (key, value), rehash);
                 Ok(())
             }
         }
     }
 
     #[cold]
-    fn outgrow(&mut self, larger: Self, entry: Entry) -> Result<(), Stop> {
+    fn outgrow(&mut self, larger: Self, key: Val, value: Val) -> Result<(), Stop> {
         let mut added = Ok(());
-        std::mem::replace(self, larger).drain(|entry| added = added.and(self.add(entry)));
-        added.and(self.add(entry))
+        std::mem::replace(self, larger).drain(|(key, value)| added = added.and(self.add(key, value)));
+        added.and(self.add(key, value))
     }
 
     /// Whether the key was there.
@@ -127,9 +141,13 @@ impl Table {
     }
 
     #[inline]
-    pub fn drain(self, take: impl FnMut(Entry)) {
+    pub fn drain(self, mut take: impl FnMut(Entry)) {
         match self {
-            Self::Few(list) => list.into_iter().for_each(take),
+            Self::Few(mut list) => {
+                while let Some(entry) = list.pop() {
+                    take(entry);
+                }
+            }
             Self::Many(table, _) => table.into_iter().for_each(take),
         }
     }

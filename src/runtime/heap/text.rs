@@ -70,6 +70,12 @@ impl Val {
         (self.head() as u16 == u16::from_le_bytes([SHORT, 1])).then_some((self.head() >> BYTES_SHIFT) as u8)
     }
 
+    /// Whether it is a short string that starts with a letter or the like, and so spells no number.
+    #[inline(always)]
+    pub(super) fn is_name(&self) -> bool {
+        self.tag() == SHORT && (self.head() >> BYTES_SHIFT) as u8 > b'9'
+    }
+
     /// `bytes` holds `len` bytes of UTF-8 and then zeros.
     #[inline(always)]
     fn short(bytes: u128, len: usize, unicode: u8) -> Self {
