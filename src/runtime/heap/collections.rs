@@ -158,7 +158,6 @@ impl<T> HeapVec<T> {
     }
 
     #[inline(always)]
-    #[inline]
     pub fn pop(&mut self) -> Option<T> {
         self.0.pop()
     }
