@@ -24,13 +24,6 @@ pub(crate) fn reserve<T>(buffer: &mut Vec<T>, additional: usize) -> Result<(), T
     Ok(())
 }
 
-/// Asks for huge pages for a block of the allocator's, if it is so large that the rest of its last one is little waste.
-pub(crate) fn use_for_block(start: *mut u8, bytes: usize) {
-    if bytes >= 2 * HUGE_PAGE {
-        advise(start, bytes);
-    }
-}
-
 /// How far a guess at the size of a buffer can be trusted.
 #[derive(Clone, Copy)]
 pub(crate) enum Guess {

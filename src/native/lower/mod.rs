@@ -77,6 +77,7 @@ struct Lowering<'a> {
     published_at_ends: Vec<Published>,
     /// By value: whether it is likely to be new, and so to be freed by its release.
     is_fresh: Vec<bool>,
+    is_only_replaced: Vec<bool>,
 }
 
 pub(super) fn lower(
@@ -108,6 +109,7 @@ pub(super) fn lower(
         published: Published::AT_ENTRY,
         published_at_ends: Vec::new(),
         is_fresh: counts::fresh_values(graph, &cfg),
+        is_only_replaced: objects::only_replaced(graph, &cfg),
     };
     cfg.order.iter().for_each(|&block| lowering.declare(block));
     lowering.begin(graph.makes_calls(&cfg.order));

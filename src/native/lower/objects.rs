@@ -6,11 +6,30 @@ use cranelift_codegen::ir::{self, InstBuilder};
 
 use super::calls::Often;
 use super::held::Held;
+use super::values::BODY;
 use super::{Lowering, TRUSTED};
+use crate::base::index_of;
 use crate::link::Kind;
 use crate::native::helpers;
-use crate::optimize::ir::{Inst, Made, Op, Value};
+use crate::optimize::ir::{Cfg, Graph, Inst, Made, Op, Value};
 use crate::runtime::layout::{self, VALUE_BYTES};
+
+/// By value: whether it is an element that is read only because a value without a count replaces it.
+pub(super) fn only_replaced(graph: &Graph, cfg: &Cfg) -> Vec<bool> {
+    let uses = graph.use_counts(&cfg.order);
+    let mut is_only_replaced = vec![false; graph.insts.len()];
+    for &block in &cfg.order {
+        for pair in graph[block].insts.windows(2) {
+            let (old, store) = (pair[0], &graph[pair[1]]);
+            is_only_replaced[index_of(old)] = store.op == Op::SetElement
+                && store.args[4] == old
+                && graph[old].op == Op::Element
+                && uses[index_of(old)] == 1
+                && !graph.may_be_counted(store.args[3]);
+        }
+    }
+    is_only_replaced
+}
 
 impl Lowering<'_> {
     pub(super) fn on_heap(&mut self, value: Value) -> Held {
@@ -26,6 +45,10 @@ impl Lowering<'_> {
                     Op::Elements => return Held::body(self.load(cell, layout::ARRAY_FIRST)),
                     Op::Load(field) => return self.read(ty, cell, slot_offset(field.slot)),
                     Op::Store(field) => self.overwrite(cell, slot_offset(field.slot), args[1], args[2]),
+                    Op::Element if self.is_only_replaced[index_of(value)] => {}
+                    Op::SetElement if self.is_only_replaced[index_of(args[4])] => {
+                        self.replace_unseen(cell, args[1], args[3])
+                    }
                     Op::Element => {
                         let place = self.body(args[1]);
                         return self.read(ty, place, 0);
@@ -61,6 +84,26 @@ impl Lowering<'_> {
             self.write(new, address, offset);
         }
         self.release(old);
+    }
+
+    /// Reads the old element only if it may have a count, as waiting for it is most of a store to a large array.
+    fn replace_unseen(&mut self, array: ir::Value, place: Value, new: Value) {
+        let place = self.body(place);
+        let [plain, counted, done] = [(); 3].map(|()| self.new_block());
+        let flags = self.builder.ins().load(I8, TRUSTED, array, layout::FLAGS as i32);
+        let holds_counts = self.builder.ins().band_imm_u(flags, i64::from(layout::HOLDS_COUNTS));
+        self.branch(holds_counts, counted, plain);
+
+        self.builder.switch_to_block(counted);
+        let (head, body) = (self.load(place, 0), self.load(place, BODY));
+        self.write(new, place, 0);
+        self.release_words(head, body);
+        self.jump(done, &[]);
+
+        self.builder.switch_to_block(plain);
+        self.write(new, place, 0);
+        self.jump(done, &[]);
+        self.builder.switch_to_block(done);
     }
 
     /// Notes that an array is getting these elements.

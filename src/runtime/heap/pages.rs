@@ -2,6 +2,9 @@
 //!
 //! A block finds its page, so freeing needs no context. A large block is a page to itself. An empty page goes back
 //! to the system, which is what lets memory pass from one size to another.
+//!
+//! It asks for no huge pages. A virtual machine may have handed its free ones back to its host, and filling those takes
+//! six times as long as filling small pages.
 
 use std::alloc::{self, Layout};
 use std::cell::{Cell, RefCell};
@@ -10,7 +13,6 @@ use std::ptr::NonNull;
 use std::rc::Rc;
 
 use super::block::{ALIGN, Flags, Header};
-use crate::base::huge_pages;
 
 pub(super) const MAX_SMALL_BYTES: usize = 1024;
 const CLASSES: usize = MAX_SMALL_BYTES / ALIGN + 1;
@@ -240,7 +242,6 @@ impl Pages {
         }
         // SAFETY: no page has the size 0.
         let memory = NonNull::new(unsafe { alloc::alloc(Layout::from_size_align(bytes, ALIGN).ok()?) })?;
-        huge_pages::use_for_block(memory.as_ptr(), bytes);
         self.held.set(self.held.get() + bytes);
         Some(memory.cast())
     }
@@ -261,7 +262,6 @@ impl Pages {
             let moved = NonNull::new(alloc::realloc(old.as_ptr().cast(), layout, page_bytes).cast::<Page>());
             link(&self.all, moved.unwrap_or(old), List::All);
             let page = moved?.as_ptr();
-            huge_pages::use_for_block(page.cast(), page_bytes);
             self.report(|watcher| watcher.freed(old.addr().get()));
             self.report(|watcher| watcher.allocated(page.addr(), page_bytes - size_of::<Page>()));
             self.held.set(self.held.get() - old_bytes + page_bytes);
