@@ -213,6 +213,17 @@ fn a_variable_holds_a_host_box_to_the_end_of_its_scope_and_no_longer() {
 }
 
 #[test]
+fn a_parameter_holds_a_host_box_while_an_operator_calls_the_host() {
+    let dropped = Dropped::default();
+    let witness = BoxType::new().constructor(|| Token).method("toString", |_: &Token| dropped.borrow().join(" "));
+    let program =
+        compile(r#"function show(lock, token) { return "" + token }  return show(new Db("lock"), new Token())"#);
+    let mut vm = Vm::new(&program).host_api(api(&dropped).host_box(witness));
+    assert_eq!(vm.evaluate::<String>().unwrap(), "");
+    assert_eq!(*dropped.borrow(), ["lock"]);
+}
+
+#[test]
 fn cycles_are_freed_at_the_latest_with_the_vm() {
     let program = compile(
         r#"function in_the_heap() { local a = [new Db("heap")]  a.push(a) }

@@ -33,18 +33,12 @@ impl<'a> Function<'a> {
     pub(crate) fn with_lifetimes(self, host_sees_deaths: bool, buffer: &'a mut GraphPools<Terminator>) -> Self {
         let program = self.program;
         let watchers = || program.weak_watchers.get_or_init(|| find(program));
-        let is_watched =
-            (host_sees_deaths && !self.only_computes()) || (program.makes_weak && watchers()[index_of(self.id)]);
+        let is_watched = host_sees_deaths || (program.makes_weak && watchers()[index_of(self.id)]);
         if !is_watched {
             return self;
         }
         *buffer = self.graph().with_notes();
         Self { body: Some(buffer), ..self }
-    }
-
-    /// Whether it has nothing but operators, and so can neither make a box nor ask the host for anything.
-    fn only_computes(&self) -> bool {
-        self.graph().insts.iter().all(|inst| matches!(inst.op, Op::Unary(_) | Op::Binary(_) | Op::Compare(_)))
     }
 }
 
